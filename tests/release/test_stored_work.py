@@ -1,0 +1,85 @@
+"""Checkpoints and pickles that commit 9b09abe wrote, by `stored.py`. Never remake them.
+
+Beside each pickle is the same result as JSON Lines, which says what the pickle must hold.
+"""
+
+import copy
+import dataclasses
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+
+import limette
+from tests.release import stored
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def unpickled(kind):
+    return pickle.loads((FIXTURES / f"release-1-{kind}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("kind", stored.CHECKPOINTS)
+def test_a_half_finished_checkpoint_resumes(kind, tmp_path):
+    make, model, instances = stored.CALLS[kind]
+    path = Path(shutil.copy(FIXTURES / f"release-1-{kind}.checkpoint", tmp_path))
+    lines = path.read_bytes().splitlines()[: stored.SAVED]
+    sent = []
+
+    def counted(batch):
+        sent.append(len(batch))
+        return model(batch)
+
+    many = make(counted).explain_many(instances, checkpoint=path)
+    resumed, sent[:] = sum(sent), []
+    fresh = make(counted).explain_many(instances)
+    assert resumed < sum(sent)
+    assert [exp.prediction for exp in many] == [exp.prediction for exp in fresh]
+    for saved in map(json.loads, lines):
+        position = saved["index"]
+        assert many[position].model_calls == saved["model_calls"]
+        assert [a.weight for a in many[position].attributions] == [
+            a["weight"] for a in saved["attributions"]
+        ]
+    now = path.read_bytes().splitlines()
+    assert now[: stored.SAVED] == lines
+    assert len([line for line in now if b'"attributions"' in line]) == len(instances)
+    assert make(model).explain_many(instances, checkpoint=path) == many
+
+
+@pytest.mark.parametrize("kind", stored.PICKLES)
+def test_a_pickled_result_is_whole(kind):
+    many, twin = unpickled(kind), limette.load(FIXTURES / f"release-1-{kind}-as-pickled.jsonl")
+    assert len(many) == len(stored.CALLS[kind][2])
+    assert many == twin == copy.deepcopy(many)
+    assert many.model_calls == twin.model_calls
+    # A field or property that came later must have a value too.
+    for value in (many, many[0], many[0].instance, many[0].attributions[0]):
+        fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+        for name in [*filter(str.islower, dir(value)), *(field.name for field in fields)]:
+            assert name.startswith("__") or name == "_concepts" or hasattr(value, name), name
+    with pytest.raises(limette.LimetteError, match="no samples"):
+        many[0].for_target(many[0].target)
+
+
+@pytest.mark.parametrize("kind", stored.PICKLES)
+def test_a_pickled_result_renders_and_saves(kind, tmp_path):
+    many = unpickled(kind)
+    leading = many[0].attributions[0].description
+    assert leading in str(many[0])
+    assert leading in many[0].to_html()
+    assert many[0].to_frame()["description"][0] == leading
+    many[0].save(tmp_path / "one.png")
+    many.save(tmp_path / "all.jsonl")
+    assert limette.load(tmp_path / "all.jsonl") == many
+    assert many.to_html() == limette.load(tmp_path / "all.jsonl").to_html()
+
+
+def test_a_pickled_result_can_be_summed_up():
+    many = unpickled("text")
+    assert list(many.importance())[:2] == ["soggy", "good"]
+    assert many.importance()["soggy"] == pytest.approx(0.75**0.5)
+    assert "soggy" in many.pick(1)[0].instance.text
