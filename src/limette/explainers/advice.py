@@ -15,7 +15,7 @@ from limette.surrogate.sample import Sample
 # `link="logit"` keeps probabilities this far from 0 and 1.
 LOGIT_MARGIN = 1e-6
 _POOR_FIDELITY = 0.5
-# A model and its surrogate that are closer than this agree, whichever side of one half they are.
+# A model and its surrogate that are closer than this agree, on whichever sides they are.
 _SAME_PREDICTION = 0.1
 _FEW_SAMPLES = 30
 
@@ -33,8 +33,12 @@ def advise(
     outputs: Floats,
     options: Options,
     constant_cure: str,
+    threshold: float | None,
 ) -> Iterator[str]:
-    """What the reader of this result should be told. `outputs` are the target's, at each row."""
+    """What the reader of this result should be told.
+
+    `outputs` are the target's, at each row, and `threshold` is that of the model's `Decision`.
+    """
     budget = "num_samples" if options.num_samples else "max_samples"
     if options.link == "logit":
         clipped = float(np.mean(np.minimum(outputs, 1 - outputs) < LOGIT_MARGIN))
@@ -82,7 +86,7 @@ def advise(
         )
         yield from _on_budget(result, fit, options, budget)
         return
-    yield from _on_fit(result, options)
+    yield from _on_fit(result, options, threshold)
     yield from _on_budget(result, fit, options, budget)
 
 
@@ -99,7 +103,7 @@ def _untried(result: Explanation, options: Options) -> list[str]:
     return cures or ["a smaller kernel_width"]
 
 
-def _on_fit(result: Explanation, options: Options) -> Iterator[str]:
+def _on_fit(result: Explanation, options: Options, threshold: float | None) -> Iterator[str]:
     cure = f"Try {' or '.join(_untried(result, options)[:2])}."
     if result.fidelity is not None and result.fidelity < _POOR_FIDELITY:
         percent = max(math.floor(100 * result.fidelity), 0)
@@ -107,27 +111,40 @@ def _on_fit(result: Explanation, options: Options) -> Iterator[str]:
             f"The surrogate fits poorly: it follows {percent}% of the model's "
             f"variation around this instance, so the weights tell only part of the story. {cure}"
         )
-    if _opposed(result):
+    if _opposed(result, threshold):
         yield (
             "The surrogate lands on the other side of the decision: it gives "
             f"{result.local_prediction:.2f} where the model gives {result.prediction:.2f}. {cure}"
         )
 
 
-def _opposed(result: Explanation) -> bool:
+def _opposed(result: Explanation, threshold: float | None) -> bool:
     """Whether the surrogate and the model disagree on the target being the answer."""
     model, surrogate = result.prediction, result.local_prediction
-    others = [output for label, output in result.outputs.items() if label != result.target]
-    if result.unit == "score":
-        return others == [-model] and model * surrogate < 0
-    if result.unit == "value" or abs(model - surrogate) < _SAME_PREDICTION:
+    close = result.unit != "score" and abs(model - surrogate) < _SAME_PREDICTION
+    if result.unit == "value" or close:
         return False
-    threshold = 0.5
+    border, predicted = _border(result, threshold), result.predicted_labels
+    if predicted is not None and (result.target in predicted) != (model > border):
+        return False  # The model decides by some other rule, whose border is unknown.
+    return (model - border) * (surrogate - border) < 0
+
+
+def _border(result: Explanation, threshold: float | None) -> float:
+    """The target's output at which it becomes the answer. NaN where that is unknown."""
+    model, scores = result.prediction, result.unit == "score"
+    if threshold is not None:
+        if result.target == next(iter(result.outputs)):
+            return -threshold if scores else 1 - threshold
+        return threshold
+    others = [output for label, output in result.outputs.items() if label != result.target]
+    if scores:
+        return 0 if others == [-model] else math.nan
     if sum(others) > 0 and abs(model + sum(others) - 1) < 1e-3:
         # The other classes share what the target leaves, so it wins once it passes their best.
         best = max(others) / sum(others)
-        threshold = best / (1 + best)
-    return (model - threshold) * (surrogate - threshold) < 0
+        return best / (1 + best)
+    return 0.5
 
 
 def _on_budget(result: Explanation, fit: Fit, options: Options, budget: str) -> Iterator[str]:

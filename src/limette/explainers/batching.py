@@ -1,9 +1,13 @@
 """Send orders to the model in batches that are bounded by memory, across instances."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from limette.explainers.loop import Ledger, Order
-from limette.models.protocol import Model
+from limette.models.protocol import Decider, Model
 from limette.surrogate.draws import Floats
 
 _MAX_ROWS = 16_384
@@ -24,10 +28,11 @@ class Sender:
     def __init__(self, model: Model, batch_size: int | None, report: Callable[[int], None]) -> None:
         """`report` hears the size of each batch that is done."""
         self._model, self._batch_size, self._report = model, batch_size, report
+        self._decider = model if isinstance(model, Decider) else None
         self.sent = 0
 
     def fill(self, orders: Sequence[tuple[Order, Ledger]]) -> None:
-        """Append each order's outputs to its ledger."""
+        """Append each order's outputs to its ledger, and give an instance's its decision."""
         groups: dict[Hashable, list[tuple[Order, Ledger]]] = {}
         for order, ledger in orders:
             # A row's own value may widen a batch's dtypes, which must not touch shared outputs.
@@ -39,6 +44,18 @@ class Sender:
                 for order, ledger in batch:
                     ledger.outputs.append(outputs[start : start + _size(order)])
                     start += _size(order)
+            self._decide([(order, ledger) for order, ledger in group if order.draws is None])
+
+    def _decide(self, instances: Sequence[tuple[Order, Ledger]]) -> None:
+        if self._decider is None or not instances:
+            return
+        for batch in self._batches(instances):
+            inputs = partial(_inputs, [order for order, _ in batch])
+            outputs = np.concatenate([ledger.first(1) for _, ledger in batch])
+            for (_, ledger), decision in zip(
+                batch, self._decider.decide(inputs, outputs), strict=True
+            ):
+                ledger.decision = decision
 
     def _batches(
         self, orders: Sequence[tuple[Order, Ledger]]
@@ -60,17 +77,21 @@ class Sender:
             yield batch
 
     def _call(self, orders: Sequence[Order]) -> Floats:
-        parts = [
-            order.neighborhood.original()
-            if order.draws is None
-            else order.neighborhood.part(order.draws)
-            for order in orders
-        ]
         count = sum(map(_size, orders))
         self.sent += count
-        outputs = self._model(orders[0].neighborhood.join(parts), count)
+        outputs = self._model(_inputs(orders), count)
         self._report(count)
         return outputs
+
+
+def _inputs(orders: Sequence[Order]) -> Any:
+    parts = [
+        order.neighborhood.original()
+        if order.draws is None
+        else order.neighborhood.part(order.draws)
+        for order in orders
+    ]
+    return orders[0].neighborhood.join(parts)
 
 
 def _size(order: Order) -> int:

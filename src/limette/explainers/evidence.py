@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from limette.explainers.advice import LOGIT_MARGIN, advise
 from limette.explainers.options import Options, find_target
 from limette.explanation.instances import Cell
+from limette.explanation.older_pickles import reads_older_pickles
 from limette.explanation.result import Attribution, Explanation, Label, Samples
-from limette.models.protocol import Meaning
+from limette.models.protocol import Decision, Meaning
 from limette.neighborhoods.protocol import Feature, Neighborhood
 from limette.surrogate.draws import Floats
 from limette.surrogate.fit import Fit, Request, fit_surrogate
@@ -15,6 +16,7 @@ from limette.surrogate.links import logit, sigmoid
 from limette.surrogate.sample import Sample, Shared
 
 
+@reads_older_pickles
 @dataclass(frozen=True, slots=True, eq=False)
 class Evidence:
     """All that is needed to explain any of the model's outputs, without the model.
@@ -27,6 +29,7 @@ class Evidence:
         options: The call's.
         settings: The call's and the explainer's, as plain data.
         model_calls: What it all cost.
+        decision: The model's own for the instance, if it has one.
     """
 
     neighborhood: Neighborhood
@@ -36,6 +39,14 @@ class Evidence:
     options: Options
     settings: dict[str, Cell]
     model_calls: int
+    decision: Decision | None = None
+
+    @property
+    def predicted_labels(self) -> tuple[Label, ...] | None:
+        """The labels of the decision."""
+        if self.decision is None:
+            return None
+        return tuple(self.meaning.labels[column] for column in self.decision.columns)
 
     def fit(self, column: int, shared: Shared) -> Fit:
         """The surrogate of one output."""
@@ -68,6 +79,7 @@ class Evidence:
             instance=self.neighborhood.instance,
             feature_count=self.sample.law.features,
             options=self.settings,
+            predicted_labels=self.predicted_labels,
         )
         warnings = advise(
             result,
@@ -76,6 +88,7 @@ class Evidence:
             self.outputs[:, column],
             self.options,
             self.neighborhood.constant_output_cure,
+            self.decision.threshold if self.decision else None,
         )
         return replace(result, warnings=(*self.neighborhood.warnings, *warnings))
 

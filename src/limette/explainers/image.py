@@ -10,7 +10,7 @@ import numpy as np
 from limette.errors import LimetteError
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell, ImageInstance
-from limette.models.adapt import adapt
+from limette.models.adapt import adapt, threshold_setting
 from limette.models.torch_module import is_module
 from limette.models.vision import image_network
 from limette.neighborhoods.image.colours import preview
@@ -53,6 +53,8 @@ class ImageExplainer(Explainer):
         kernel_width: Of the kernel on a mask's cosine distance. By default 0.25.
         batch_size: The most images in one call. By default, it is set by their size.
         activation: `"softmax"` or `"sigmoid"`, to turn raw scores into probabilities.
+        threshold: The probability of the second of two classes from which it is predicted. By
+            default the model's own `predict` decides, or else the largest output.
     """
 
     _default_max_samples = 1024
@@ -70,6 +72,7 @@ class ImageExplainer(Explainer):
         kernel_width: float | None = None,
         batch_size: int | None = None,
         activation: str | None = None,
+        threshold: float | None = None,
     ) -> None:
         self._segments = check_segments(segments)
         self._fill = check_fill(fill)
@@ -86,10 +89,12 @@ class ImageExplainer(Explainer):
             class_names=class_names,
             task=task,
             activation=activation,
+            threshold=threshold,
             preprocess=preprocess,
             split=split,
         )
         super().__init__(adapted, kernel_width, batch_size)
+        self._threshold = threshold_setting(threshold)
 
     def _settings(self) -> dict[str, Cell]:
         return {
@@ -97,6 +102,7 @@ class ImageExplainer(Explainer):
             "fill": _as_cell(self._fill),
             "channel_axis": self._channel_axis,
             "preprocess": _as_cell(self._preprocess),
+            **self._threshold,
         }
 
     def _neighborhood(self, instance: Any) -> ImageNeighborhood:

@@ -13,7 +13,7 @@ from limette.explainers.evidence import Evidence
 from limette.explainers.options import Options, find_target
 from limette.explanation.instances import Cell
 from limette.explanation.result import Label
-from limette.models.protocol import Meaning, Model
+from limette.models.protocol import Decision, Meaning, Model
 from limette.neighborhoods.protocol import Neighborhood
 from limette.surrogate.draws import Draws, Floats
 from limette.surrogate.fit import Fit, is_screened
@@ -40,10 +40,14 @@ class Order:
 
 @dataclass(slots=True)
 class Ledger:
-    """The outputs of one series, and how many of its inputs have been ordered."""
+    """The outputs of one series, and how many of its inputs have been ordered.
+
+    The instance's own ledger also gets the model's decision, if it has one.
+    """
 
     outputs: list[Floats] = field(default_factory=list)
     ordered: int = 0
+    decision: Decision | None = None
 
     def first(self, rows: int) -> Floats:
         """The outputs of the series' first rows."""
@@ -79,8 +83,10 @@ class Job:
     target: Label | None
     comparable: bool = False
 
-    def column(self, meaning: Meaning, prediction: Floats) -> int:
-        """The output to explain."""
+    def column(
+        self, meaning: Meaning, prediction: Floats, predicted: tuple[Label, ...] | None = None
+    ) -> int:
+        """The output to explain. `predicted` is the model's own decision, if it has one."""
         if self.options.link == "logit" and meaning.unit != "probability":
             raise LimetteError(
                 f'link="logit" needs probabilities, and this model gives {meaning.unit}s. '
@@ -90,7 +96,11 @@ class Job:
             return find_target(self.target, meaning.labels)
         if not meaning.classifies:
             return 0
-        return 1 if self.comparable and len(prediction) == 2 else int(prediction.argmax())
+        if self.comparable and len(prediction) == 2:
+            return 1
+        if predicted:
+            return max(map(meaning.labels.index, predicted), key=prediction.item)
+        return int(prediction.argmax())
 
 
 # Yields what it needs next, and goes on once each order's outputs are in its ledger.
@@ -126,8 +136,10 @@ def explain_loop(job: Job, neighborhood: Neighborhood, shared: Shared) -> Loop:
         outputs = np.concatenate([instance.first(1), *parts])
         meaning = job.model.meaning(outputs)
         spent = 1 + sum(used.values())
-        evidence = Evidence(neighborhood, sample, outputs, meaning, options, job.settings, spent)
-        column = job.column(meaning, outputs[0])
+        evidence = Evidence(
+            neighborhood, sample, outputs, meaning, options, job.settings, spent, instance.decision
+        )
+        column = job.column(meaning, outputs[0], evidence.predicted_labels)
         fit = evidence.fit(column, shared)
 
         excess = fit.relative_width() / options.tolerance

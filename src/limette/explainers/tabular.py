@@ -8,7 +8,7 @@ import numpy as np
 from limette.errors import LimetteError, check_choice
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
-from limette.models.adapt import adapt
+from limette.models.adapt import adapt, threshold_setting
 from limette.neighborhoods.protocol import Neighborhood
 from limette.neighborhoods.tabular.cells import plain
 from limette.neighborhoods.tabular.dense import DenseTable
@@ -56,6 +56,8 @@ class TabularExplainer(Explainer):
         kernel_width: How far the neighborhood reaches. By default 0.75 √(number of features).
         batch_size: The most rows to send the model at once. By default memory sets it.
         activation: Turns the model's raw scores into probabilities.
+        threshold: The probability of the second of two classes from which it is predicted. By
+            default the model's own `predict` decides, or else the largest output.
 
     Raises:
         LimetteError: For empty data, over 20,000 features, or an option that does not fit.
@@ -76,8 +78,11 @@ class TabularExplainer(Explainer):
         kernel_width: float | None = None,
         batch_size: int | None = None,
         activation: Literal["softmax", "sigmoid"] | None = None,
+        threshold: float | None = None,
     ) -> None:
-        adapted = adapt(model, class_names=class_names, task=task, activation=activation)
+        adapted = adapt(
+            model, class_names=class_names, task=task, activation=activation, threshold=threshold
+        )
         super().__init__(adapted, kernel_width, batch_size)
         check_choice("neighborhood", neighborhood, get_args(Method))
         data = _checked_table(data)
@@ -95,6 +100,7 @@ class TabularExplainer(Explainer):
             "neighborhood": neighborhood,
             "bins": "by column" if isinstance(bins, Mapping) else plain(bins),
             "data": f"{data.shape[0]} × {data.shape[1]}, checksum {self._table.digest}",
+            **threshold_setting(threshold),
         }
 
     def _settings(self) -> dict[str, Cell]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, final
 from limette.errors import LimetteError
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
-from limette.models.adapt import adapt
+from limette.models.adapt import adapt, threshold_setting
 from limette.models.text_pipeline import reading_window
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
 from limette.neighborhoods.text.tokens import Tokenizer, token_finder
@@ -36,6 +36,8 @@ class TextExplainer(Explainer):
         kernel_width: How fast a sample's weight falls with its distance from the text, which is
             100 times the cosine distance. By default 25.
         batch_size: The most texts to send the model at once. By default, memory decides.
+        threshold: The probability of the second of two classes from which it is predicted. By
+            default the model's own `predict` decides, or else the largest output.
     """
 
     def __init__(
@@ -52,9 +54,15 @@ class TextExplainer(Explainer):
         activation: Literal["softmax", "sigmoid"] | None = None,
         kernel_width: float | None = None,
         batch_size: int | None = None,
+        threshold: float | None = None,
     ) -> None:
         adapted = adapt(
-            model, class_names=class_names, task=task, activation=activation, preprocess=preprocess
+            model,
+            class_names=class_names,
+            task=task,
+            activation=activation,
+            threshold=threshold,
+            preprocess=preprocess,
         )
         super().__init__(adapted, kernel_width, batch_size)
         if not isinstance(mask, str):
@@ -65,6 +73,7 @@ class TextExplainer(Explainer):
         self._window = reading_window(model, preprocess)
         self._unit, self._tokenizer = unit, _tokenizer_name(tokenizer)
         self._positional, self._mask = bool(positional), mask
+        self._threshold = threshold_setting(threshold)
 
     def _settings(self) -> dict[str, Cell]:
         return {
@@ -72,6 +81,7 @@ class TextExplainer(Explainer):
             "tokenizer": self._tokenizer,
             "positional": self._positional,
             "mask": self._mask,
+            **self._threshold,
         }
 
     def _neighborhood(self, instance: Any) -> TextNeighborhood:

@@ -108,6 +108,11 @@ def _explanation(fields: _Fields) -> Explanation:
     target = fields.take("target", *_LABEL)
     if target not in labels:
         raise ValueError("'target' is not among 'labels'")
+    predicted = None
+    if "predicted_labels" in fields:
+        predicted = fields.take_each("predicted_labels", *_LABEL)
+        if not set(predicted) <= set(labels):
+            raise ValueError("'predicted_labels' are not among 'labels'")
     unit = fields.take("unit", str)
     if unit not in get_args(Unit):
         _refuse("unit", unit)
@@ -135,6 +140,7 @@ def _explanation(fields: _Fields) -> Explanation:
         instance=instance,
         feature_count=feature_count,
         options=dict(options),
+        predicted_labels=predicted,
     )
 
 

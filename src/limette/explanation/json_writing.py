@@ -22,7 +22,7 @@ _SPLIT_CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 def to_dict(explanation: "Explanation") -> dict[str, Any]:
     """The JSON form, as plain dicts, lists, strings and numbers."""
     fidelity = explanation.fidelity
-    return {
+    form: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "target": _plain(explanation.target),
         "prediction": _number(explanation.prediction),
@@ -42,6 +42,9 @@ def to_dict(explanation: "Explanation") -> dict[str, Any]:
         "attributions": [_attribution(item) for item in explanation.attributions],
         "instance": _instance(explanation.instance),
     }
+    if explanation.predicted_labels is not None:
+        form["predicted_labels"] = [_plain(label) for label in explanation.predicted_labels]
+    return form
 
 
 def to_line(form: dict[str, Any]) -> bytes:

@@ -12,6 +12,7 @@ from limette.explanation import json_writing
 from limette.explanation.files import FilePath
 from limette.explanation.frames import pandas_frame
 from limette.explanation.instances import Cell, ImageInstance, Instance
+from limette.explanation.older_pickles import reads_older_pickles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,6 +70,7 @@ class Samples:
     weights: NDArray[np.float64]
 
 
+@reads_older_pickles
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class Explanation:
     """Why a model gave one output for one instance.
@@ -93,6 +95,8 @@ class Explanation:
         feature_count: How many features the instance has, shown or not.
         options: The explainer's and the call's options, the seed included, as plain data.
         samples: The evidence. None after `load` or `explain_many`.
+        predicted_labels: The model's own decision, by its `predict` or by `threshold=`: one label,
+            or any number for a multi-label model. None where it has only its outputs.
     """
 
     target: Label
@@ -112,6 +116,7 @@ class Explanation:
     options: dict[str, Cell]
     samples: Samples | None = field(default=None, compare=False)
     _refit: "Callable[[Label], Explanation] | None" = field(default=None, compare=False)
+    predicted_labels: tuple[Label, ...] | None = None
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:

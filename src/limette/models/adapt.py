@@ -1,6 +1,7 @@
 """Recognise what the user has, and put it behind the `Model` protocol."""
 
 import inspect
+import numbers
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,6 +34,7 @@ def adapt(
     class_names: Any = None,
     task: str | None = None,
     activation: str | None = None,
+    threshold: float | None = None,
     preprocess: Callable[[Any], Any] | None = None,
     split: bool = True,
 ) -> Model:
@@ -52,7 +54,28 @@ def adapt(
         predictor = _recognise(model, task, named=names is not None)
         if preprocess is not None:
             predictor = replace(predictor, call=partial(_in_turn, preprocess, predictor.call))
-    return AdaptedModel(predictor, names, task, activation)
+            if predictor.predict is not None:
+                predict = partial(_in_turn, preprocess, predictor.predict)
+                predictor = replace(predictor, predict=predict)
+    if threshold is not None:
+        threshold, task = _checked_threshold(threshold, task), "classification"
+    return AdaptedModel(predictor, names, task, activation, threshold)
+
+
+def threshold_setting(threshold: float | None) -> dict[str, float]:
+    """For a result's `options`. Absent by default, so that older checkpoints still match."""
+    return {} if threshold is None else {"threshold": float(threshold)}
+
+
+def _checked_threshold(threshold: object, task: str | None) -> float:
+    if task == "regression":
+        raise LimetteError("A regression makes no decision. Leave out threshold, or task.")
+    if not (isinstance(threshold, numbers.Real) and 0 < float(threshold) < 1):
+        raise LimetteError(
+            "threshold must be a number between 0 and 1: the probability of the second class at "
+            f"which the decision changes, not {threshold!r}."
+        )
+    return float(threshold)
 
 
 def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], inputs: Any) -> Any:

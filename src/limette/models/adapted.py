@@ -1,5 +1,7 @@
 """The one implementation of `Model`: checked outputs, and the rules on what they mean."""
 
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, final
 
 import numpy as np
@@ -7,9 +9,10 @@ from numpy.typing import NDArray
 
 from limette.errors import LimetteError
 from limette.models import witness
+from limette.models.labels import plain_label
 from limette.models.outputs import SUM_ROUNDING, Named, OutputError, read_outputs
 from limette.models.predictor import Label, Predictor, Unit
-from limette.models.protocol import Meaning
+from limette.models.protocol import Decision, Meaning
 
 _ROUNDING = 1e-6
 
@@ -28,10 +31,18 @@ class AdaptedModel:
         class_names: tuple[Label, ...] | None,
         task: str | None,
         activation: str | None,
+        threshold: float | None,
     ) -> None:
         if activation and predictor.unit == "probability" and predictor.activation is None:
             raise LimetteError("This model gives probabilities already. Leave activation out.")
+        if threshold and predictor.unit == "score" and not activation:
+            raise LimetteError(
+                "threshold is a probability, and this model gives scores. Pass "
+                "activation='sigmoid' too, or leave threshold out to follow the model's predict."
+            )
+        self._threshold = threshold
         self._call = predictor.call
+        self._predict, self._own_threshold = predictor.predict, predictor.threshold
         self._class_names = class_names
         self._regression = task == "regression"
         self._activation = activation or (None if self._regression else predictor.activation)
@@ -66,6 +77,46 @@ class AdaptedModel:
             else:
                 labels = own if own and len(own) == width else tuple(range(width))
         return Meaning(labels, unit, classifies=unit != "value")
+
+    def decide(
+        self, inputs: Callable[[], Any], outputs: NDArray[np.float64]
+    ) -> Sequence[Decision | None]:
+        count, width = outputs.shape
+        if (threshold := self._threshold) is not None:
+            if width != 2:
+                raise LimetteError(
+                    f"threshold is for two classes, and this model has {width}. Leave it out, or "
+                    "pass a function that returns the one probability that decides."
+                )
+            return [Decision((int(p >= threshold),), threshold) for p in outputs[:, 1].tolist()]
+        try:
+            predicted = self._predict(inputs()) if self._predict and not self._regression else None
+        except OutputError as error:
+            raise LimetteError(f"{error.fault} for an instance. {error.cure}") from None
+        if predicted is None or predicted.shape not in ((count,), (count, width)):
+            return [None] * count
+        if predicted.ndim == 2:
+            return [Decision(tuple(np.flatnonzero(row).tolist())) for row in predicted]
+        threshold = self._own_threshold() if self._own_threshold and width == 2 else None
+        if threshold is not None and self._activation:
+            threshold = math.nan
+        columns = self._columns_by_label(width)
+        found = [
+            columns.get(label, columns.get(str(label))) for label in map(plain_label, predicted)
+        ]
+        return [None if column is None else Decision((column,), threshold) for column in found]
+
+    def _columns_by_label(self, width: int) -> dict[Label, int]:
+        """What `predict` may call each column. CatBoost spells some labels out as text."""
+        columns: dict[Label, int] = {}
+        namings: list[Sequence[Label]] = [self._own_labels or ()]
+        if len(namings[0]) != width:
+            # Of two unnamed classes, 1 is the second by custom. More may be counted from 1.
+            namings = [(0, 1) if width == 2 else (), self._class_names or ()]
+        for labels in namings:
+            columns |= {str(label): column for column, label in enumerate(labels)}
+            columns |= {label: column for column, label in enumerate(labels)}
+        return columns
 
     def _align(self, answer: Named) -> NDArray[np.float64]:
         """The answer's columns, in the order of the first answer's."""

@@ -1,6 +1,7 @@
 """Objects with scikit-learn's methods, which XGBoost's and LightGBM's wrappers share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from limette.errors import LimetteError
 from limette.models.labels import plain_label, plain_labels
 from limette.models.outputs import Named, OutputError
 from limette.models.predictor import Label, Predictor, Unit
+from limette.models.thresholds import own_threshold
+from limette.models.wrappers import layers
 
 METHODS = ("predict_proba", "decision_function", "predict")
 
@@ -26,7 +29,28 @@ def estimator_predictor(estimator: Any, method: str) -> Predictor:
             "Set its decision_function_shape to 'ovr'."
         )
     unit: Unit = "score" if method == "decision_function" else "probability"
-    return Predictor(_ByClass(estimator, method), unit, labels)
+    predictor = Predictor(_ByClass(estimator, method), unit, labels)
+    if method == "predict" or not callable(getattr(estimator, "predict", None)):
+        return predictor
+    threshold = partial(own_threshold, estimator, method)
+    return replace(predictor, predict=partial(_predict, estimator), threshold=threshold)
+
+
+def _predict(estimator: Any, inputs: Any) -> Any:
+    try:
+        predicted = _dense(estimator.predict(inputs))
+    except (NotImplementedError, TypeError):  # A stub, or a method with other arguments.
+        return None
+    classes = _classes(estimator)
+    if classes is None or predicted.ndim != 2 or predicted.shape[1] == 1:
+        return predicted.ravel()
+    if len(classes) == 1 or _multi_label(classes):
+        return predicted == 1
+    return np.hstack([_one_hot(*pair) for pair in zip(predicted.T, classes, strict=True)])
+
+
+def _dense(answer: Any) -> NDArray[Any]:
+    return np.asarray(answer.toarray() if hasattr(answer, "toarray") else answer)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +65,7 @@ class _ByClass:
         if classes is None:
             return answer
         if self.method == "predict":
-            predicted = answer.toarray() if hasattr(answer, "toarray") else np.asarray(answer)
+            predicted = _dense(answer)
             if len(classes) > 1:
                 answer = [_one_hot(*pair) for pair in zip(predicted.T, classes, strict=True)]
             elif predicted.ndim < 2 or predicted.shape[1] == 1:
@@ -65,21 +89,15 @@ def _kind(estimator: Any) -> str | None:
     return None
 
 
-def _last_step(estimator: Any) -> Any:
-    if hasattr(estimator, "best_estimator_"):
-        return _last_step(estimator.best_estimator_)
-    return _last_step(estimator.steps[-1][1]) if hasattr(estimator, "steps") else estimator
-
-
 def _by_pairs(estimator: Any) -> bool:
-    return getattr(_last_step(estimator), "decision_function_shape", None) == "ovo"
+    return getattr(layers(estimator)[-1], "decision_function_shape", None) == "ovo"
 
 
 def _classes(estimator: Any) -> list[NDArray[Any]] | None:
     """The classes of each of the estimator's targets. Most have one target."""
     classes = getattr(estimator, "classes_", None)
     if classes is None:
-        last = _last_step(estimator)
+        last = layers(estimator)[-1]
         if hasattr(last, "cluster_centers_"):
             return [np.arange(len(last.cluster_centers_))]
         return [np.array([-1, 1])] if _kind(last) == "outlier_detector" else None

@@ -18,6 +18,9 @@ class Predictor:
         labels: The model's own name for each column.
         activation: What turns the raw outputs into probabilities, where that is known.
         classifies: Whether outputs of no known unit are classes' scores, if not probabilities.
+        predict: From a batch to the model's own predicted labels, or to a row of booleans an
+            input that marks their columns. It gives None where the model has no such answer.
+        threshold: Gives `Decision.threshold`.
     """
 
     call: Callable[[Any], Any]
@@ -25,3 +28,5 @@ class Predictor:
     labels: tuple[Label, ...] | None = None
     activation: str | None = None
     classifies: bool = False
+    predict: Callable[[Any], Any] | None = None
+    threshold: Callable[[], float | None] | None = None

@@ -66,6 +66,10 @@ def reading_notes(
     """How to read the `drawn` bars, and what they leave out."""
     items = explanation.attributions[:drawn]
     notes = [_meaning(explanation)]
+    if _overrules(explanation):
+        notes.append(
+            "The model decides by a threshold or rule of its own, not by its largest output."
+        )
     if any(item.low != item.high for item in items):
         notes.append(
             f"{interval} gives the 95% interval: how far more sampling could move a weight."
@@ -166,8 +170,12 @@ def _sampling(explanation: Explanation) -> tuple[str, str]:
 
 
 def _target(explanation: Explanation) -> str:
-    name = output_name(explanation, explanation.target)
-    return f"“{name}”" if isinstance(explanation.target, str) else name
+    return _quoted(explanation, explanation.target)
+
+
+def _quoted(explanation: Explanation, label: Label) -> str:
+    name = output_name(explanation, label)
+    return f"“{name}”" if isinstance(label, str) else name
 
 
 def _outcome(explanation: Explanation) -> list[Phrase]:
@@ -176,13 +184,29 @@ def _outcome(explanation: Explanation) -> list[Phrase]:
     if explanation.unit == "value":
         named = [] if explanation.target == "output" else [Phrase(" for "), target]
         return [Phrase("The model predicts "), figure, *named]
-    outputs = list(explanation.outputs.values())
-    wins = len(outputs) > 1 and sum(other >= explanation.prediction for other in outputs) == 1
     noun = "score" if explanation.unit == "score" else "probability"
-    # Among labels that do not exclude each other, the largest need not be predicted at all.
-    if wins and (noun == "score" or explanation.prediction > 0.5 or abs(sum(outputs) - 1) < 1e-3):
+    predicted = explanation.predicted_labels
+    if _wins(explanation) if predicted is None else explanation.target in predicted:
         return [Phrase("The model predicts "), target, Phrase(f" with {noun} "), figure]
-    return [Phrase("The model gives "), target, Phrase(f" a {noun} of "), figure]
+    gives = [Phrase("The model gives ")]
+    if predicted and _overrules(explanation):  # Or the reader would assume the largest.
+        chosen = Phrase(_quoted(explanation, predicted[0]), "label")
+        gives = [Phrase("The model predicts "), chosen, Phrase(", and gives ")]
+    return [*gives, target, Phrase(f" a {noun} of "), figure]
+
+
+def _wins(explanation: Explanation) -> bool:
+    """Whether the outputs alone make the target the prediction."""
+    outputs, own = list(explanation.outputs.values()), explanation.prediction
+    largest = len(outputs) > 1 and sum(other >= own for other in outputs) == 1
+    # Among labels that do not exclude each other, the largest need not be predicted at all.
+    return largest and (explanation.unit == "score" or own > 0.5 or abs(sum(outputs) - 1) < 1e-3)
+
+
+def _overrules(explanation: Explanation) -> bool:
+    """Whether the model predicts one label, and gives another a larger output."""
+    predicted, outputs = explanation.predicted_labels or (), explanation.outputs
+    return len(predicted) == 1 and outputs[predicted[0]] < max(outputs.values())
 
 
 def _causes(explanation: Explanation) -> list[Phrase]:
