@@ -12,7 +12,7 @@ from limette.errors import check_feature_count
 from limette.neighborhoods.tabular.cells import is_missing
 from limette.neighborhoods.tabular.conform import held, make_room, needs
 from limette.neighborhoods.tabular.digest import digest
-from limette.neighborhoods.tabular.group import Group, combine
+from limette.neighborhoods.tabular.group import Group
 from limette.neighborhoods.tabular.neighborhood import (
     Features,
     Located,
@@ -65,6 +65,7 @@ class DenseTable:
         named_members = _named_members(options)
         check_feature_count(len(named_members), "Drop columns, or join some with groups=.")
         scales: dict[int, Scale] = {}
+        quantities: dict[int, Scale] = {}
         levels: dict[int, Column] = {}
         features: list[Scale | Group] = []
         for group_name, members in named_members:
@@ -77,16 +78,19 @@ class DenseTable:
             if group_name is None:
                 features.append(scales[members[0]])
                 continue
-            group = Group(group_name, [scales[j] for j in members], codes, combine(codes))
+            found = [_quantity(frame.columns[j], options, j) for j in members]
+            group = Group(group_name, [scales[j] for j in members], found, codes)
             features.append(group)
+            quantities |= {j: scale for j, scale in zip(members, found, strict=True) if scale}
             for j, member_levels in zip(members, group.member_levels, strict=True):
                 levels[j] = levels[j].take(member_levels)
-        self._scales = [scales[j] for j in range(self.header.width)]
-        self._as_floats = [method == "slopes" and s.kind == "number" for s in self._scales]
+        positions = range(self.header.width)
+        self._scales = [quantities.get(j, scales[j]) for j in positions]  # They read rows' values.
+        self._as_floats = [method == "slopes" and scales[j].kind == "number" for j in positions]
         self._features = Features.of(method, features, kernel_width)
         self._layout = _Layout(
             [members for _, members in named_members],
-            self._for_model([levels[j] for j in range(self.header.width)]),
+            self._for_model([levels[j] for j in positions]),
             [_level_at(feature.marginal.counts) for feature in features],
             frame.assemble,
         )
@@ -208,6 +212,14 @@ class _Builder:
             if amounts is not None:
                 amounts[:, span] = part.amounts().T
         return ranks, amounts
+
+
+def _quantity(column: Column, options: Options, position: int) -> Scale | None:
+    """A group's column as it would be alone, if it holds numbers or dates and is no mere flag."""
+    counted = tally(column, position in options.codes)
+    if len(counted.numbers) <= (0 if counted.kind == "time" else 2):
+        return None
+    return Scale(options.column(position), counted, np.bincount(counted.codes))
 
 
 def _gather(levels: Column, own: Column, codes: Ints) -> Column:

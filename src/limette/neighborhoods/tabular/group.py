@@ -12,8 +12,11 @@ from limette.neighborhoods.tabular.tally import representatives
 from limette.surrogate.draws import Ints
 from limette.surrogate.marginal import Marginal
 
+# Up to this many combinations, if they repeat, are all that there are: shops, or codes.
+_FEW_COMBINATIONS = 20
 
-def combine(member_codes: Sequence[Ints]) -> Ints:
+
+def _combine(member_codes: Sequence[Ints]) -> Ints:
     """Each row's combination of levels, numbered from 0."""
     codes = np.zeros_like(member_codes[0])
     for more in member_codes:
@@ -23,31 +26,61 @@ def combine(member_codes: Sequence[Ints]) -> Ints:
 
 @final
 class Group:
-    """A category whose levels are the combinations in the data. Its values are tuples."""
+    """A category whose levels are the combinations in the data. Its values are tuples.
+
+    `members` has every column as a category. `quantities` has those of numbers or dates once more,
+    as they would be outside a group, and None for the others.
+
+    Attributes:
+        concept: What `importance()` counts every value under, where combinations are too many to
+            count apart. Otherwise None.
+    """
 
     kind = "category"
     spread = 0.0
 
     def __init__(
-        self, name: str, members: Sequence[Scale], member_codes: Sequence[Ints], codes: Ints
+        self,
+        name: str,
+        members: Sequence[Scale],
+        quantities: Sequence[Scale | None],
+        member_codes: Sequence[Ints],
     ) -> None:
         self.name = name
-        self._members = members
+        self._members, self._quantities = members, quantities
+        codes = _combine(member_codes)
         rows = representatives(codes)
         self.member_levels = np.array([more[rows] for more in member_codes])
         combinations = map(tuple, self.member_levels.T.tolist())
         self._index = {combination: level for level, combination in enumerate(combinations)}
         levels = np.arange(len(rows))
         self.marginal = Marginal(np.bincount(codes), np.full(len(rows), np.nan), levels)
-        self._is_one_hot = all(len(member.levels) <= 2 for member in members) and all(
+        are_flags = all(len(member.levels) <= 2 for member in members)
+        self._is_one_hot = are_flags and all(
             _is_one_hot(values) for values in zip(*self._level_values(), strict=True)
         )
+        are_many = len(rows) > _FEW_COMBINATIONS
+        self._is_continuous = any(quantities) and (are_many or 2 * len(rows) > len(codes))
+        is_whole = self._is_continuous or (are_many and are_flags and not self._is_one_hot)
+        self.concept = name if is_whole else None
+        categories = self.member_levels[[quantity is None for quantity in quantities]]
+        self._categories = set(map(tuple, categories.T.tolist())) if self._is_continuous else set()
 
     def locate(self, values: Sequence[tuple[Any, ...]]) -> tuple[Ints, Ints]:
         """Each value's level and bin, which are the same."""
         found = [tuple(map(Scale.find, self._members, value)) for value in values]
         levels = np.array([self._index.get(combination, -1) for combination in found], np.intp)
         return levels, levels
+
+    def is_ordinary(self, values: tuple[Any, ...]) -> bool:
+        """Whether a combination that the data lacks is new in its numbers alone, as most are."""
+        categories = []
+        for member, quantity, value in zip(self._members, self._quantities, values, strict=True):
+            if quantity is None:
+                categories.append(member.find(value))
+            elif quantity.locate([value])[0][0] < 0:  # Such as a gap, where the data has none.
+                return False
+        return tuple(categories) in self._categories
 
     def cells(self, values: Sequence[tuple[Any, ...]], levels: Ints) -> list[Cell]:
         """Each value as text. Those of one level share it."""

@@ -118,7 +118,7 @@ class RowNeighborhood:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        unseen = list(self._located.unseen.get(self._row, ()))
+        unseen = [j for j in self._located.unseen.get(self._row, ()) if not self._is_ordinary(j)]
         if not unseen:
             return ()
         listed = "; ".join(_shortened(self.feature(j).description) for j in unseen[:_UNSEEN_NAMED])
@@ -151,7 +151,8 @@ class RowNeighborhood:
             description = f"{scale.equation(cell)} (per +{write(scale.spread, 3)})"
         elif located.features.method == "values" and scale.kind != "category":
             description = scale.equation(cell)
-        return Feature(scale.name, description, rule, cell)
+        concept = scale.concept if isinstance(scale, Group) else None
+        return Feature(scale.name, description, rule if concept is None else concept, cell)
 
     def original(self) -> Part:
         return Part(self._located, self._row, None)
@@ -161,6 +162,10 @@ class RowNeighborhood:
 
     def join(self, parts: Sequence[Part]) -> Any:
         return self._located.builder.build(parts)
+
+    def _is_ordinary(self, position: int) -> bool:
+        scale, values = self._located.features.scales[position], self._located.values[position]
+        return isinstance(scale, Group) and scale.is_ordinary(values[self._row])
 
     def _new_design(self) -> Design:
         located, row = self._located, self._row

@@ -90,6 +90,7 @@ class Options:
         listed = [] if categorical is None else categorical
         self._categorical = set(header.positions("categorical", listed))
         self.groups = self._groups({} if groups is None else groups)
+        self.codes = frozenset(self._categorical)  # Those that the user said are codes.
         self._categorical.update(*self.groups.values())
 
     def column(self, position: int) -> ColumnOptions:
