@@ -13,6 +13,7 @@ import numpy as np
 
 from limette.errors import LimetteError, check_choice
 from limette.explanation.result import Span
+from limette.neighborhoods.text.sentences import rejoined
 from limette.surrogate.draws import Ints
 
 Tokenizer: TypeAlias = str | re.Pattern[str] | Callable[[str], Iterable[Any]]
@@ -53,6 +54,8 @@ def _unit_spans(unit: str, text: str) -> Ints:
 
     # ICU refuses lone surrogates. One "?" for each keeps the offsets.
     pieces = list(getattr(breakers, _BREAKERS[unit])(text.encode(errors="replace").decode(), ""))
+    if unit == "sentence":
+        pieces = rejoined(pieces)
     # Its own offsets count UTF-16 units, so add up the pieces instead.
     lengths = np.fromiter(map(len, pieces), np.intp, len(pieces))
     starts = np.cumsum(lengths) - lengths
