@@ -16,6 +16,9 @@ from limette.explanation.instances import Cell
 from limette.explanation.result import Explanation
 from limette.surrogate.draws import Floats
 
+# Made at run time, so that it is not the same object as a caller's own (1,).
+DEFAULT_LABELS = tuple(range(1, 2))
+
 
 def exponential_kernel(distances: Any, kernel_width: float) -> Floats:
     """The default kernel."""
@@ -76,6 +79,8 @@ class Call:
         self.metric, self.regressor = distance_metric, model_regressor
         self.top = check_count("top_labels", top_labels) if top_labels and classifies else None
         self.labels = [] if self.top else _listed(labels) if classifies else [0]
+        # A regression's are read only if it has several outputs: otherwise `lime` ignores them.
+        self._outputs = None if classifies or labels is DEFAULT_LABELS else labels
         self.model = NumberedModel(function, classifies=classifies, second_wanted=1 in self.labels)
         self.seed = int(explainer.random_state.randint(2**31 - 1))
         # Named for the views, which word their notes by these.
@@ -99,6 +104,8 @@ class Call:
         """The labels to explain."""
         if self.top:
             return list(np.argsort(prediction)[-self.top :].tolist())
+        if self._outputs is not None and len(prediction) > 1:
+            self.labels, self._outputs = _listed(self._outputs), None
         for label in self.labels:
             if not -len(prediction) <= label < len(prediction):
                 raise LimetteError(

@@ -1,6 +1,7 @@
 """Tables and rows as the floats that `lime` works on, and frames again for the model."""
 
-from collections.abc import Callable, Hashable, Sequence
+import math
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, final
@@ -43,6 +44,12 @@ class Layout:
         self.codes: dict[int, dict[Hashable, int]] = {}
         self._columns: list[Column] = []
         self._assemble: Callable[[Sequence[Column]], Any] | None = None
+        # An empty column in the data's own dtype, for each that holds integers.
+        self._integers: dict[int, Column] = {}
+
+    def declare(self, categories: Collection[int]) -> None:
+        """Of a frame's integers, only these columns' are sent as such: others get fractions."""
+        self._integers = {j: like for j, like in self._integers.items() if j in categories}
 
     @classmethod
     def of(cls, data: Any) -> tuple["Layout", Any]:
@@ -65,18 +72,26 @@ class Layout:
         ordered = None if column.is_categorical else column.ordered()
         if ordered is not None and ordered[0].dtype.kind in "iuf":
             self._columns.append(column.take(np.arange(0)).as_floats())
+            if ordered[0].dtype.kind != "f":
+                self._integers[position] = column.take(np.arange(0))
             return np.where(ordered[1], np.nan, ordered[0])
         values = column.values()
         if not column.is_categorical and all(map(_is_number, values)):
             self._columns.append(column.take(np.arange(0)))
+            if all(isinstance(value, int) or is_missing(value) for value in values):
+                self._integers[position] = self._columns[-1]
             return numbers(values, "training_data")
         codes = self.codes[position] = {}
         coded = np.array([codes.setdefault(loose_key(value), len(codes)) for value in values])
         self._columns.append(column.take(np.unique(coded, return_index=True)[1]))
         return coded
 
-    def row(self, given: Any) -> Row:
-        """Read `data_row`. The model gets frames if both are frames, or a column needs them."""
+    def row(self, given: Any, integers: Sequence[int]) -> Row:
+        """Read `data_row`. The model gets frames if both are frames, or a column needs them.
+
+        Otherwise it gets arrays: of floats, or of objects if it wants `integers` in some columns.
+        """
+        as_array = partial(_with_integers, integers) if integers else np.asarray
         if is_sparse(given) and not self.codes:
             matrix = one_row(given).source.tocsr()
             check_width(self.header, matrix.shape[1])
@@ -84,7 +99,7 @@ class Layout:
             return Row(values, {}, np.flatnonzero(values), type(matrix))
         if isinstance(given, np.ndarray) and given.ndim == 1 and not self.codes:
             check_width(self.header, len(given))
-            return Row(numbers(given, "data_row"), {}, None, np.asarray)
+            return Row(numbers(given, "data_row"), {}, None, as_array)
 
         read = one_row(given).columns(self.header)
         cells = [(column if isinstance(column, list) else column.values())[0] for column in read]
@@ -94,7 +109,7 @@ class Layout:
             if cells[j] == len(codes):
                 columns[j] = self._with_level(j, originals[j])
         framed = self._assemble and (self.codes or not isinstance(given, list | tuple | np.ndarray))
-        wrap = partial(self._frame, columns) if framed else np.asarray
+        wrap = partial(self._frame, columns) if framed else as_array
         return Row(numbers(cells, "data_row"), originals, None, wrap)
 
     def _with_level(self, position: int, value: Any) -> Column:
@@ -110,11 +125,27 @@ class Layout:
 
     def _frame(self, columns: Sequence[Column], matrix: Floats) -> Any:
         assert self._assemble is not None
-        built = [
-            like.take(values.astype(np.intp)) if j in self.codes else like.holding(values.tolist())
-            for j, (like, values) in enumerate(zip(columns, matrix.T, strict=True))
-        ]
-        return self._assemble(built)
+        return self._assemble(list(map(self._column, range(len(columns)), columns, matrix.T)))
+
+    def _column(self, position: int, like: Column, values: Floats) -> Column:
+        if position in self.codes:
+            return like.take(values.astype(np.intp))
+        if position in self._integers:
+            levels, codes = np.unique(values, return_inverse=True)
+            whole = [None if math.isnan(level) else _whole(level) for level in levels.tolist()]
+            if (column := held(self._integers[position], whole)) is not None:
+                return column.take(codes)
+        return like.holding(values.tolist())
+
+
+def _with_integers(columns: Sequence[int], matrix: Floats) -> Any:
+    objects = matrix.astype(object)
+    objects[:, columns] = np.frompyfunc(_whole, 1, 1)(objects[:, columns])
+    return objects
+
+
+def _whole(number: float) -> float:
+    return int(number) if number.is_integer() else number
 
 
 def _is_number(value: Any) -> bool:

@@ -30,9 +30,7 @@ class NumberedModel:
 
     def __call__(self, inputs: Any, count: int) -> Floats:
         outputs = self._adapted(inputs, count)
-        if not self._classifies:
-            return outputs[:, :1]
-        if outputs.shape[1] > 1 or not self._second_wanted:
+        if not self._classifies or outputs.shape[1] > 1 or not self._second_wanted:
             return outputs
         if outputs.min() < 0 or outputs.max() > 1:
             raise LimetteError(
@@ -43,6 +41,8 @@ class NumberedModel:
 
     def meaning(self, outputs: Floats) -> Meaning:
         if not self._classifies:
-            return Meaning(("output",), "value", classifies=False)
+            count = outputs.shape[1]
+            names = ["output"] if count == 1 else [f"output {j}" for j in range(count)]
+            return Meaning(tuple(names), "value", classifies=False)
         shares = self._adapted.meaning(outputs).unit == "probability"
         return Meaning(tuple(range(outputs.shape[1])), "probability" if shares else "score", True)

@@ -66,6 +66,8 @@ class ImageExplanation(Weights):
             sign = 1 if positive_only else -1
             pairs = [pair for pair in pairs if sign * pair[1] > max(min_weight, 0)]
         image = np.asarray(self.image)
+        if not one_sided and image.shape[-1] == 1:  # Tints need colours.
+            image = image.repeat(3, axis=-1)
         shown = np.zeros(image.shape) if hide_rest else image.copy()
         mask = np.zeros_like(self.segments)
         if not one_sided:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from limette.compat._call import Call, new_base
+from limette.compat._call import DEFAULT_LABELS, Call, new_base
 from limette.compat._fitting import by_design, by_samples, outputs_at
 from limette.compat._frames import Layout, numbers
 from limette.compat._locating import Locator
@@ -21,6 +21,7 @@ from limette.compat.discretize import (
 from limette.compat.explanation import Explanation, _checked_mode
 from limette.errors import LimetteError, check_choice, check_feature_count, did_you_mean
 from limette.neighborhoods.tabular.storage.frames import is_sparse
+from limette.optional import is_instance
 
 __all__ = [
     "BaseDiscretizer",
@@ -107,6 +108,7 @@ class LimeTabularExplainer:
                 f"{len(self.feature_names):,} names. Name every column."
             )
         declared = self._positions(() if categorical_features is None else categorical_features)
+        self._layout.declare(declared)
         self.categorical_features = list(dict.fromkeys([*declared, *self._layout.codes]))
         # A list here is a common slip, which `lime` lets pass.
         named = categorical_names.items() if hasattr(categorical_names, "items") else ()
@@ -180,7 +182,7 @@ class LimeTabularExplainer:
         self,
         data_row: Any,
         predict_fn: Callable[[Any], Any],
-        labels: Iterable[int] = (1,),
+        labels: Iterable[int] = DEFAULT_LABELS,
         top_labels: int | None = None,
         num_features: int = 10,
         num_samples: int = 5000,
@@ -193,11 +195,12 @@ class LimeTabularExplainer:
         Args:
             data_row: An array, a list, a Series, a dict, or a frame or sparse matrix of one row.
             predict_fn: From a batch of rows to their probabilities, or to a regression's values.
+            labels: Of a regression with several outputs, those to explain. By default the first.
             sampling_method: `"gaussian"` or `"lhs"`. They estimate the same weights, and both
                 get Limette's own sampling.
         """
         check_choice("sampling_method", sampling_method, ("gaussian", "lhs"))
-        row = self._layout.row(data_row)
+        row = self._layout.row(data_row, _integers_wanted(predict_fn))
         options = labels, top_labels, num_features, num_samples, distance_metric, model_regressor
         call = Call(self, predict_fn, *options, classifies=self.mode == "classification")
         width = call.native_width("euclidean")
@@ -211,6 +214,12 @@ class LimeTabularExplainer:
         explanation = Explanation(mapper, self.mode, self.class_names)
         explanation._record(found, neighborhood.ids.tolist(), ranked=bool(call.top))
         return explanation
+
+
+def _integers_wanted(predict_fn: Any) -> list[int]:
+    """The columns that a CatBoost model takes for categories. It refuses floats in them."""
+    model: Any = getattr(predict_fn, "__self__", None)
+    return model.get_cat_feature_indices() if is_instance(model, "catboost", "CatBoost") else []
 
 
 class RecurrentTabularExplainer(LimeTabularExplainer):
@@ -265,7 +274,7 @@ class RecurrentTabularExplainer(LimeTabularExplainer):
         self,
         data_row: Any,
         classifier_fn: Callable[[Any], Any],
-        labels: Iterable[int] = (1,),
+        labels: Iterable[int] = DEFAULT_LABELS,
         top_labels: int | None = None,
         num_features: int = 10,
         num_samples: int = 5000,

@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from limette.compat.utils.generic_utils import has_arg
 from limette.errors import LimetteError, check_choice
+from limette.neighborhoods.image.colours import levelled
+from limette.neighborhoods.image.picture import read_picture
 
 
 class BaseWrapper:
@@ -47,4 +51,18 @@ class SegmentationAlgorithm(BaseWrapper):
 
     def __call__(self, *args: Any) -> Any:
         """The (H, W) labels of the image."""
-        return self.target_fn(args[0], **self.target_params)
+        image = args[0]
+        in_lab = self.algo_type == "quickshift" and self.target_params.get("convert2lab", True)
+        if in_lab and self.target_params.get("channel_axis", -1) in (-1, 2):
+            image = _as_rgb(image)
+        return self.target_fn(image, **self.target_params)
+
+
+def _as_rgb(image: Any) -> Any:
+    """Quickshift compares colours in Lab space, and so takes exactly three channels."""
+    pixels = np.atleast_3d(image)
+    if pixels.ndim != 3 or pixels.shape[2] == 3:
+        return image
+    if pixels.shape[2] == 1:
+        return pixels.repeat(3, axis=2)
+    return levelled(read_picture(pixels, -1), pixels.size)
