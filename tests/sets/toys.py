@@ -63,6 +63,21 @@ class Fragile:
         return sentiment(batch)
 
 
+class Failing:
+    """A model that raises on the calls that `when` picks, by their number and the inputs so far."""
+
+    def __init__(self, model, when, error=ConnectionError):
+        self.model, self.when, self.error = model, when, error
+        self.calls = self.answered = 0
+
+    def __call__(self, batch):
+        self.calls += 1
+        if self.when(self.calls, self.answered + len(batch)):
+            raise self.error("no good")
+        self.answered += len(batch)
+        return self.model(batch)
+
+
 class Traveller:
     """The sentiment model, which logs the process each time that it is unpickled."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from limette import Explanation, Explanations, LimetteError
 from limette.cli.extras import require
 from limette.cli.messages import tell
-from limette.render import wording
+from limette.render import overview, wording
 from limette.render.formats import short
 
 DATA_FORMATS = (".jsonl", ".csv", ".parquet")
@@ -53,6 +53,8 @@ def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:
         f"Explanations: {len(many):,}. Model calls: {many.model_calls:,}. "
         f"With warnings: {warned:,}."
     )
+    if many.skipped:
+        print(f"\nSkipped: {len(many.skipped):,}", *overview.skip_lines(many), sep="\n  ")
     if not comparable:
         return
     print("\nImportance")

@@ -3,11 +3,14 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, final
+from typing import Any, TypeAlias, final
 
 from limette.explanation.result import Explanation
 
 MAX_CHUNK = 1024
+
+# An instance's position, with its explanation or the error that it keeps causing.
+Result: TypeAlias = tuple[int, Explanation | Exception]
 
 
 @final
@@ -20,6 +23,10 @@ class Backlog:
 
     def __len__(self) -> int:
         return len(self._positions)
+
+    def clear(self) -> None:
+        """Hand out no more."""
+        self._positions.clear()
 
     def take(self, most: int = MAX_CHUNK) -> tuple[Any, int]:
         """The next slice of the instances, and the position of its first."""
@@ -35,13 +42,13 @@ class Finished:
     """Work done since the last report.
 
     Attributes:
-        explanations: Each instance's position, and its result.
+        results: What came of each instance.
         model_calls: How many inputs the model was sent.
         seconds: How long a worker took.
-        failure: What stopped a worker from finishing its chunk.
+        failure: What ends the call and is no instance's fault: an interruption, or a lost worker.
     """
 
-    explanations: list[tuple[int, Explanation]]
+    results: list[Result]
     model_calls: int
     seconds: float = 0.0
-    failure: Exception | None = None
+    failure: BaseException | None = None

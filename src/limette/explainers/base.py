@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
-from limette.errors import check_count, check_positive
+from limette.errors import check_choice, check_count, check_positive
 from limette.explainers.batching import Sender
 from limette.explainers.driver import Work
 from limette.explainers.loop import Job, Outcome, explain_loop
@@ -107,6 +107,7 @@ class Explainer(ABC):
         progress: bool | None = None,
         executor: Any = None,
         checkpoint: FilePath | None = None,
+        on_error: Literal["raise", "skip"] = "raise",
     ) -> Explanations:
         """Explain many instances, which share batches and, where they can, samples.
 
@@ -120,11 +121,14 @@ class Explainer(ABC):
             executor: A `concurrent.futures.Executor` or a Dask `Client` to share out the work.
             checkpoint: A file to which each explanation is appended once it is finished. The same
                 call then resumes from it.
+            on_error: What to do about an instance that keeps failing. `"skip"` leaves it out and
+                lists it in the result's `skipped`. Item i is then of instance `indices[i]`.
 
         Raises:
             LimetteError: For a bad instance, which it names, or a checkpoint from other
                 instances, other options or another model. An exception from the model passes
-                through, with a note that names the instance.
+                through, with a note that names the instance. Whatever ends the work, Ctrl-C
+                included, holds the explanations so far in its `finished` attribute.
         """
         from limette.explainers.many import explain_all
 
@@ -140,8 +144,13 @@ class Explainer(ABC):
             seed=seed,
         )
         job = self._job(options, target, comparable=True)
-        work = Work(job, self._neighborhoods, self._batch_size)
-        return explain_all(work, self._collect(instances), executor, checkpoint, progress)
+        check_choice("on_error", on_error, ("raise", "skip"))
+        skips, checkpointed = on_error == "skip", checkpoint is not None
+        collected = self._collect(instances)
+        if not skips:
+            self._check_all(collected)
+        work = Work(job, self._neighborhoods, self._batch_size, skips, checkpointed)
+        return explain_all(work, collected, executor, checkpoint, progress)
 
     def _job(self, options: Options, target: Label | None, *, comparable: bool = False) -> Job:
         settings = {**self._settings(), "kernel_width": self._kernel_width, **options.as_dict()}
@@ -158,6 +167,9 @@ class Explainer(ABC):
     @abstractmethod
     def _collect(self, instances: Any) -> Any:
         """Many instances as one collection that has a length, and whose slices can be pickled."""
+
+    def _check_all(self, instances: Any) -> None:  # noqa: B027
+        """Refuse before any work the collected instances that are plainly bad, if there are any."""
 
     def _neighborhoods(self, chunk: Any) -> Iterable[Neighborhood]:
         """The neighborhoods of a slice of what `_collect` returned."""

@@ -13,8 +13,10 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, final
 
 from limette.errors import LimetteError
-from limette.explainers.backlog import MAX_CHUNK, Backlog, Finished
+from limette.explainers.backlog import MAX_CHUNK, Backlog, Finished, Result
 from limette.explainers.driver import Driver, Work
+from limette.explainers.failures import add_note
+from limette.explainers.pace import SHARE_AT_RISK
 
 # Long enough to hide a task's overhead, short enough that a kill loses little.
 _CHUNK_SECONDS = 1.0
@@ -56,40 +58,41 @@ def pool_for(executor: Any, work: Work) -> Pool:
     )
 
 
-def explain_on(pool: Pool, backlog: Backlog) -> Generator[Finished, None, None]:
-    """Yield chunks as they finish. After a failure, send no more, and raise once all are back."""
+def explain_on(
+    pool: Pool, backlog: Backlog, *, checkpointed: bool
+) -> Generator[Finished, None, None]:
+    """Yield chunks as they finish, until the backlog is empty and all are back."""
     if not backlog:
         return
-    size, in_flight = 1, 0
-    failure: Exception | None = None
+    size, in_flight, returned = 1, 0, 0
     try:
         pool.open()
-        while in_flight or (backlog and failure is None):
+        while in_flight or backlog:
             try:
                 room = _CHUNKS_PER_WORKER * pool.workers()
-                while backlog and failure is None and in_flight < room:
+                if checkpointed:
+                    size = min(size, 1 + int(returned * SHARE_AT_RISK / room))
+                while backlog and in_flight < room:
                     # Smaller towards the end, so that the workers finish together.
                     chunk, first = backlog.take(min(size, 1 + len(backlog) // room))
                     # A tensor's slice would be pickled with the whole tensor's storage.
                     pool.submit(chunk.clone() if hasattr(chunk, "clone") else chunk, first)
                     in_flight += 1
             except Exception as error:  # A broken pool may still hold finished chunks.
-                failure = failure or error
+                backlog.clear()
+                yield Finished([], 0, failure=error)
             if in_flight:
                 finished = pool.next_finished()
-                in_flight -= 1
-                failure = failure or finished.failure
+                in_flight, returned = in_flight - 1, returned + len(finished.results)
                 size = _next_size(finished)
                 yield finished
     finally:
         pool.close()
-    if failure is not None:
-        raise failure
 
 
 def _next_size(finished: Finished) -> int:
     growth = _CHUNK_SECONDS / max(finished.seconds, _CHUNK_SECONDS / _MAX_GROWTH)
-    return max(1, min(MAX_CHUNK, round(len(finished.explanations) * growth)))
+    return max(1, min(MAX_CHUNK, round(len(finished.results) * growth)))
 
 
 @final
@@ -111,25 +114,33 @@ class Assignment:
             self.drivers[thread] = Driver(self.work)
         driver = self.drivers[thread]
         began, sent = time.perf_counter(), driver.sent
-        explanations, failure = [], None
+        results: list[Result] = []
+        failure: BaseException | None = None
         try:
-            for result in driver.explain(chunk, first):
-                explanations.append(result)
+            for position, result in driver.explain(chunk, first):
+                if isinstance(result, Exception):
+                    result = self._fit_to_travel(result)
+                results.append((position, result))
         except Exception as error:
-            failure = error if os.getpid() == self.home else _fit_to_travel(error)
-        return Finished(explanations, driver.sent - sent, time.perf_counter() - began, failure)
+            failure = self._fit_to_travel(error)
+        except BaseException as error:
+            failure = error
+        return Finished(results, driver.sent - sent, time.perf_counter() - began, failure)
+
+    def _fit_to_travel(self, error: Exception) -> Exception:
+        return error if os.getpid() == self.home else _with_traceback(error)
 
 
-def _fit_to_travel(error: Exception) -> Exception:
+def _with_traceback(error: Exception) -> Exception:
     """The error with its traceback as a note, or a stand-in if it cannot be unpickled."""
     if type(error) is LimetteError:
         return error
     frames = "".join(traceback.format_tb(error.__traceback__))
-    error.add_note(f"The worker's traceback:\n{frames.rstrip()}")
     try:
         pickle.loads(pickle.dumps(error))
     except Exception:
-        return RuntimeError("".join(traceback.format_exception_only(error)).rstrip())
+        error = RuntimeError("".join(traceback.format_exception_only(error)).rstrip())
+    add_note(error, f"The worker's traceback:\n{frames.rstrip()}")
     return error
 
 
@@ -145,7 +156,7 @@ def cannot_travel(error: Exception) -> LimetteError:
 
 def lost(positions: range, error: Exception) -> Finished:
     """The report for a chunk that never came back, as when its worker died."""
-    error.add_note(f"Limette was waiting for instances {positions[0]} to {positions[-1]}.")
+    add_note(error, f"Limette was waiting for instances {positions[0]} to {positions[-1]}.")
     return Finished([], 0, failure=error)
 
 

@@ -42,6 +42,10 @@ class Memo(dict[Hashable, Any]):
         self._used.add(key)
         return super().setdefault(key, default)
 
+    def holds(self, value: object) -> bool:
+        """Whether this very object is shared."""
+        return any(kept is value for kept in self.values())
+
     def trim(self, needed_since: int) -> None:
         """Shrink to the bound, but keep all that was used since that time: it may exceed it."""
         for key in self._used:

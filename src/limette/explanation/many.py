@@ -1,6 +1,6 @@
 """The explanations of many instances."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, final, overload
 
@@ -26,7 +26,10 @@ class Explanations(Sequence[Explanation]):
         explanations: All of texts, all of rows, or all of images.
         indices: Each one's position in the input. By default 0, 1, 2, ….
         model_calls: What they cost together. By default, the sum of their own.
+        skipped: The position of each instance that was left out, with the reason.
     """
+
+    _skipped: Mapping[int, str] = {}  # for a pickle from before instances could be skipped
 
     def __init__(
         self,
@@ -34,6 +37,7 @@ class Explanations(Sequence[Explanation]):
         *,
         indices: Iterable[int] | None = None,
         model_calls: int | None = None,
+        skipped: Mapping[int, str] | None = None,
     ) -> None:
         items = tuple(explanations) if isinstance(explanations, Iterable) else None
         if items is None or not all(isinstance(item, Explanation) for item in items):
@@ -54,6 +58,10 @@ class Explanations(Sequence[Explanation]):
             )
         calls = sum(item.model_calls for item in items) if model_calls is None else model_calls
         self._model_calls = check_count("model_calls", calls, 0)
+        if not isinstance(skipped, Mapping | None):
+            raise LimetteError("skipped must be a dict from an instance's position to the reason.")
+        reasons = {check_count("An index", i, 0): str(why) for i, why in (skipped or {}).items()}
+        self._skipped = dict(sorted(reasons.items()))
         # For picks: the explanations that they stand for, and their places among those.
         self._picked_from: tuple[Explanations, Sequence[int]] | None = None
 
@@ -66,6 +74,14 @@ class Explanations(Sequence[Explanation]):
     def model_calls(self) -> int:
         """How many inputs the model was sent in all. Picks and slices keep the whole's count."""
         return self._model_calls
+
+    @property
+    def skipped(self) -> dict[int, str]:
+        """What `on_error="skip"` left out: each position in the input, with the reason.
+
+        Picks and slices keep the whole's.
+        """
+        return dict(self._skipped)
 
     def importance(self) -> dict[str, float]:
         """Feature to importance, largest first: the square root of its summed absolute weights.
@@ -147,6 +163,7 @@ class Explanations(Sequence[Explanation]):
             [self._items[place] for place in places],
             indices=[self._indices[place] for place in places],
             model_calls=self._model_calls,
+            skipped=self._skipped,
         )
 
     @overload
@@ -169,11 +186,18 @@ class Explanations(Sequence[Explanation]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Explanations):
             return NotImplemented
-        return self._indices == other._indices and self._items == other._items
+        mine = self._indices, self._items, self._skipped
+        return mine == (other._indices, other._items, other._skipped)
 
     def __repr__(self) -> str:
         shown = ", ".join(map(str, self._indices[:8])) + (", ..." if len(self) > 8 else "")
-        return (
+        head = (
             f"<Explanations: {len(self):,} at indices [{shown}], "
-            f"from {self._model_calls:,} model calls>"
+            f"from {self._model_calls:,} model calls"
         )
+        if not self._skipped:
+            return f"{head}>"
+        from limette.render.overview import skip_lines
+
+        lines = [f"{head}; {len(self._skipped):,} skipped", *skip_lines(self)]
+        return "\n  ".join(lines) + ">"

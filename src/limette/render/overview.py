@@ -12,11 +12,13 @@ from limette.explanation.concepts import Concepts
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, wording
-from limette.render.formats import counted
+from limette.render.formats import counted, short
 
 _NOUNS = {"text": "text", "table": "row", "image": "image"}
 _FIDELITY_BANDS = 20
 _MAX_NEW_CONCEPTS = 3
+_MAX_REASONS = 5
+_MAX_POSITIONS = 10
 
 
 class Spread(NamedTuple):
@@ -151,6 +153,25 @@ def common_warnings(explanations: Explanations) -> list[tuple[str, int]]:
         kind = " ".join(re.findall("[A-Za-z]+", warning)[:3])
         counts[examples.setdefault(kind, warning)] += count
     return counts.most_common()
+
+
+def skip_lines(explanations: Explanations) -> list[str]:
+    """A line for each of the commonest reasons for a skip, with the first of its positions."""
+    by_reason: dict[str, list[int]] = defaultdict(list)
+    for position, reason in explanations.skipped.items():
+        by_reason[" ".join(reason.split())].append(position)
+    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    lines = [f"{_positions(group)}: {short(why, 300)}" for why, group in groups[:_MAX_REASONS]]
+    if others := sorted(position for _, group in groups[_MAX_REASONS:] for position in group):
+        lines.append(f"{_positions(others)}: other reasons, which `skipped` and .jsonl files hold.")
+    return lines
+
+
+def _positions(positions: Sequence[int]) -> str:
+    listed = ", ".join(map(str, positions[:_MAX_POSITIONS]))
+    more = len(positions) - _MAX_POSITIONS
+    noun = "Instance" if len(positions) == 1 else "Instances"
+    return f"{noun} {listed}" + (f" and {more:,} more" if more > 0 else "")
 
 
 def importance_note(panel: Panel, example: Explanation) -> str:
