@@ -1,6 +1,7 @@
 # Each target sets up what it needs in a virtual environment, so Python 3.11+ and make are enough.
 PYTHON ?= python3
 VENV ?= .venv
+FLOORS_VENV ?= .venv-floors
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
@@ -8,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 POLARS_MAX_THREADS=1
 PYTEST := $(ONE_THREAD) $(BIN)/python -m pytest -q -rs -n logical --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-slow lint docs bench
+.PHONY: demo test test-slow test-floors _test-floors lint docs bench
 
 demo: $(VENV)/.has-limette
 	$(BIN)/limette demo
@@ -18,6 +19,15 @@ test: $(VENV)/.has-test
 
 test-slow: $(VENV)/.has-slow
 	$(PYTEST) tests/slow
+
+# The parts that lean most on other libraries, with the oldest allowed version of each.
+test-floors:
+	$(MAKE) VENV=$(FLOORS_VENV) _test-floors
+
+_test-floors: $(VENV)/.has-floors
+	$(PYTEST) tests/views tests/images tests/tables tests/cli tests/release \
+		tests/text/test_sentences.py tests/text/test_tokens.py \
+		tests/engine/test_every_explainer.py tests/sets/test_checkpoints.py
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -45,6 +55,11 @@ $(VENV)/.has-limette: pyproject.toml | $(VENV)/.has-pip
 
 $(VENV)/.has-test: pyproject.toml | $(VENV)/.has-pip
 	$(INSTALL) -e '.[files,dask]' --group test
+	touch $@
+
+$(VENV)/.has-floors: pyproject.toml .ci/floors.py | $(VENV)/.has-pip
+	$(BIN)/python .ci/floors.py > $(VENV)/floors.txt
+	$(INSTALL) --no-compile -r $(VENV)/floors.txt -e '.[files]' --group test
 	touch $@
 
 # torch goes first, so that no package that depends on it picks another build.

@@ -155,7 +155,7 @@ def _flags(command, settings):
         about = {"default": "required" if argument.required else repr(default)}
         if argument.field_info.is_positional:
             about["position"] = argument.index
-        count, many = argument.token_count()
+        count, many = (0, False) if bool in _types(argument.hint) else argument.token_count()
         about["values"] = "many" if many and argument.parameter.consume_multiple else count
         if choices := _choices(argument.hint):
             about["choices"] = choices
@@ -163,10 +163,13 @@ def _flags(command, settings):
     return found
 
 
+def _types(hint):
+    return [hint, *(found for part in typing.get_args(hint) for found in _types(part))]
+
+
 def _choices(hint):
-    if typing.get_origin(hint) is typing.Literal:
-        return list(typing.get_args(hint))
-    return [choice for part in typing.get_args(hint) for choice in _choices(part)]
+    literals = [part for part in _types(hint) if typing.get_origin(part) is typing.Literal]
+    return [choice for part in literals for choice in typing.get_args(part)]
 
 
 if __name__ == "__main__":

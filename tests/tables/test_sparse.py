@@ -2,6 +2,8 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy
+from numpy.lib import NumpyVersion
 from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 
@@ -47,7 +49,11 @@ def test_the_model_gets_the_datas_format_and_dtype(kind, dtype):
 def test_every_form_of_a_row_gives_one_answer():
     explainer = TabularExplainer(linear, sparse.csr_array(DENSE), feature_names=list("abcde"))
     untidy = sparse.coo_array(([1, 3, 0, -2, 1], ([0] * 5, [0, 0, 1, 2, 4])))
-    forms = [ROW, list(ROW), dict(zip("abcde", ROW, strict=True)), untidy, untidy.tocsr()[0]]
+    # Indexing gives a row of one dimension only since SciPy 1.15.
+    flat = (
+        untidy.tocsr()[0] if NumpyVersion(scipy.__version__) >= "1.15.0" else sparse.coo_array(ROW)
+    )
+    forms = [ROW, list(ROW), dict(zip("abcde", ROW, strict=True)), untidy, flat]
     first, *others = (explainer.explain(form, num_samples=64) for form in forms)
     assert others == [first] * 4
     assert pickle.loads(pickle.dumps(explainer)).explain(ROW, num_samples=64) == first

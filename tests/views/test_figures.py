@@ -12,6 +12,8 @@ import limette
 from limette.render.figure import whole_figure
 from tests.views import made_up
 
+SHAPES_TEXT = matplotlib.__version_info__ >= (3, 11)
+
 
 def texts(figure):
     """What is drawn, once drawing has raised no warning."""
@@ -94,6 +96,23 @@ def test_saving_touches_no_global_state(exp, tmp_path):
     assert (dict(matplotlib.rcParams), pyplot.get_fignums()) == (before, [])
 
 
+@pytest.mark.parametrize("view", ["whole", "own axes", "many"])
+@pytest.mark.parametrize("word", ["מצוין", "ممتاز", "किंतु", "கொடு", "ที่นี่"])
+def test_an_older_matplotlib_is_given_no_script_that_it_would_misspell(word, view, monkeypatch):
+    if SHAPES_TEXT:
+        monkeypatch.setattr(matplotlib, "__version_info__", (3, 10, 0))
+    exp = made_up.text(f"café {word} хорошо", {word: 0.4, "café": 0.2, "хорошо": 0.1})
+    shown = limette.Explanations([exp]) if view == "many" else exp
+    with pytest.warns(UserWarning, match=r"matplotlib>=3\.11") as caught:
+        figure = shown.plot(ax=pyplot.gca() if view == "own axes" else None)
+    assert [warning.filename for warning in caught] == [__file__]
+    drawn = texts(figure)
+    assert {"café", "хорошо"} <= set(drawn)
+    assert f"[U+{ord(word[0]):04X}]" in "".join(drawn)
+    assert set(word).isdisjoint("".join(drawn))
+
+
+@pytest.mark.skipif(not SHAPES_TEXT, reason="needs Matplotlib 3.11")
 @pytest.mark.parametrize(
     ("words", "from_the_left"),
     [

@@ -8,15 +8,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import matplotlib
 from matplotlib import font_manager, rcParams
 from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.text import Text
 
+# Scripts of South and Southeast Asia, and Hangul spelled in parts. Their letters merge, stack or
+# change places.
+_SHAPED = re.compile(
+    "[\u0900-\u109f\u1100-\u11ff\u1700-\u18af\u1900-\u1aaf\u1b00-\u1c4f\ua800-\ua9ff"
+    "\uaa00-\uaaff\uabc0-\uabff\U00011000-\U00011fff]"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Lettering:
-    """Font families that between them cover some texts, and the characters that none has."""
+    """Font families that between them cover some texts, and the characters that cannot be drawn."""
 
     families: list[str]
     missing: frozenset[str]
@@ -41,6 +49,8 @@ def lettering_for(texts: Iterable[str]) -> Lettering:
     characters = set().union(*texts)
     families = list(rcParams["font.family"])
     missing = {char for char in characters if _needs_glyph(char)}
+    unshaped = _unshaped(missing)
+    missing -= unshaped
     missing -= _covered(families[0], missing)
     if missing:
         candidates = {family: _covered(family, missing) for family in _installed(characters)}
@@ -60,7 +70,26 @@ def lettering_for(texts: Iterable[str]) -> Lettering:
             "Matplotlib's font cache, in matplotlib.get_cachedir(). The HTML view needs neither.",
             stacklevel=_depth_of_caller(),
         )
-    return Lettering(families, frozenset(missing))
+    return Lettering(families, frozenset(missing | unshaped))
+
+
+def _unshaped(characters: set[str]) -> set[str]:
+    """Those that this Matplotlib would put in the wrong order or form. Warns once of any."""
+    if matplotlib.__version_info__ >= (3, 11):
+        return set()
+    found = {
+        char
+        for char in characters
+        if unicodedata.bidirectional(char) in ("R", "AL") or _SHAPED.match(char)
+    }
+    if found:
+        warnings.warn(
+            f"Matplotlib {matplotlib.__version__} would draw {' '.join(sorted(found)[:8])} "
+            "backwards or misspelt, so the figure shows such characters by their codes. Upgrade "
+            "it: pip install 'matplotlib>=3.11'. The HTML view needs no upgrade.",
+            stacklevel=_depth_of_caller(),
+        )
+    return found
 
 
 def _needs_glyph(char: str) -> bool:
