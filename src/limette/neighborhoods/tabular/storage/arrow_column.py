@@ -11,6 +11,9 @@ from limette.neighborhoods.tabular.cells import is_missing, kind_of
 from limette.neighborhoods.tabular.storage.protocol import Column
 from limette.surrogate.draws import Bools, Floats, Ints
 
+# Arrow can neither take from these nor search them.
+_VIEWS = ("string_view", "binary_view")
+
 
 def arrow_column(array: Any) -> Column:
     """An array, in one chunk or several, as a `Column`."""
@@ -51,7 +54,7 @@ class ArrowColumn:
         return filled.to_numpy(zero_copy_only=False), null.to_numpy(zero_copy_only=False)
 
     def take(self, positions: Ints) -> Column:
-        if self._is("string_view", "binary_view"):  # Arrow cannot take from views.
+        if self._is(*_VIEWS):
             copy = self.native.cast("large_binary")
             return ArrowColumn(copy.take(positions).cast(self.native.type))
         return ArrowColumn(self.native.take(positions))
@@ -77,7 +80,10 @@ class ArrowColumn:
         if not self.is_categorical:
             return ArrowColumn(pa.array(values, self.native.type))
         levels = self.native.dictionary
-        return self._coded(pc.index_in(pa.array(values, levels.type), levels), levels)
+        wanted, known = pa.array(values, levels.type), levels
+        if ArrowColumn(levels)._is(*_VIEWS):
+            wanted, known = wanted.cast("large_binary"), known.cast("large_binary")
+        return self._coded(pc.index_in(wanted, known), levels)
 
     def widened(self, value: Any) -> Column:
         import pyarrow as pa

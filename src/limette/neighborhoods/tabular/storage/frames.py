@@ -51,7 +51,10 @@ def is_table(value: object) -> bool:
 
 def without_tensor(value: Any) -> Any:
     """A PyTorch tensor as an array, and anything else as it is."""
-    return value.numpy(force=True) if is_instance(value, "torch", "Tensor") else value
+    if not is_instance(value, "torch", "Tensor"):
+        return value
+    # NumPy has no bfloat16.
+    return (value.float() if str(value.dtype) == "torch.bfloat16" else value).numpy(force=True)
 
 
 def take_apart(table: Any) -> Frame:

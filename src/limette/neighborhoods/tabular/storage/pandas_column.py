@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.neighborhoods.tabular.cells import is_missing, kind_of, plain
+from limette.neighborhoods.tabular.storage.arrow_column import ArrowColumn, arrow_column
 from limette.neighborhoods.tabular.storage.numpy_column import NumpyColumn
 from limette.neighborhoods.tabular.storage.protocol import Column
 from limette.surrogate.draws import Bools, Floats, Ints
@@ -17,19 +18,31 @@ def pandas_column(series: Any) -> Column:
     """A Series as a `Column`."""
     if isinstance(series.dtype, np.dtype) and series.dtype.kind not in "mM":
         return NumpyColumn(series.to_numpy())
+    if _is_beyond_pandas(series.dtype):
+        import pyarrow as pa
+
+        return arrow_column(pa.array(series))
     return PandasColumn(series.array)
+
+
+def _is_beyond_pandas(dtype: Any) -> bool:
+    """Whether it is an Arrow type that pandas can hold, and can do little else with."""
+    kind = str(getattr(dtype, "pyarrow_dtype", ""))
+    return "_view" in kind or "list<" in kind
 
 
 def pandas_frame(labels: Any, columns: Sequence[Column]) -> Any:
     """A frame of the columns, under an Index of labels."""
     import pandas as pd
 
-    # pandas would infer another dtype for a bare array of objects.
-    arrays = [
-        pd.Series(c.native, dtype=object, copy=False) if c.native.dtype == object else c.native
-        for c in columns
-    ]
-    frame = pd.DataFrame(dict(enumerate(arrays)))
+    def array(column: Column) -> Any:
+        native = column.native
+        if isinstance(column, ArrowColumn):
+            return pd.arrays.ArrowExtensionArray(native)
+        # pandas would infer another dtype for a bare array of objects.
+        return pd.Series(native, dtype=object, copy=False) if native.dtype == object else native
+
+    frame = pd.DataFrame(dict(enumerate(map(array, columns))))
     frame.columns = labels.copy(deep=True)
     return frame
 
