@@ -10,18 +10,9 @@ from captum.attr import Lime, LimeBase
 from lime.lime_text import LimeTextExplainer
 
 import limette
+from benchmarks.neural_networks import REVIEW
 from benchmarks.workloads import BATCH, SST2, WORDS, in_padded_batches
 
-# Made up for this benchmark.
-REVIEW = (
-    "I went in expecting a quiet story about two sisters running a failing seaside hotel, and for "
-    "the first hour that is what I got. The acting is warm, the jokes land without being forced, "
-    "and the photography makes even the rain look inviting. Then the plot discovers a buried "
-    "fortune and loses its nerve. Characters who had been sensible start shouting, the music "
-    "swells at every door, and a villain arrives from some other, louder film. The ending is "
-    "rushed and a little sentimental. Still, I left smiling, and I would gladly watch those early "
-    "scenes again next week."
-)
 ROUNDS = 3
 
 
@@ -119,10 +110,7 @@ def run(quick: bool = False) -> str:
             f"each. Times are the median wall time of {count} run(s), taken in turns. Command: "
             "`python -m benchmarks.neural_text`.",
             "",
-            "- Limette gets the pipeline. It pads nothing, and finishes the last layer for the "
-            "first token alone. On a processor with AVX-512 (this "
-            f"one has {torch.backends.cpu.get_cpu_capability()}) it runs linear layers through "
-            "oneDNN, which gains most on AMD's.",
+            "- Limette gets the pipeline, and runs texts of one length together, unpadded.",
             "- `lime` has no tutorial for Transformers. Its function runs padded batches of "
             f"{BATCH}.",
             "- Captum's `Lime` gets token ids, a feature mask and "

@@ -27,7 +27,7 @@ COLUMNS = {"age": [30, 41], "town": ["Ayr", "Ely"]}
         (0.5, "one number"),
         (None, "returned None"),
         ([[1, 2], [1, 2], [1]], "different lengths for the text 'third'"),
-        (np.zeros((3, 2, 2)), r"shape \(2, 2\)"),
+        (np.zeros((3, 2, 2, 2)), r"shape \(2, 2, 2\)"),
         (np.zeros((3, 0)), r"shape \(0,\)"),
         ((np.zeros((3, 2)), np.zeros((3, 2))), "several arrays"),
         ({"scores": np.zeros((3, 2))}, "not columns"),

@@ -1,20 +1,24 @@
 import pickle
 
+import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 import xgboost
 from sklearn.cluster import KMeans
-from sklearn.ensemble import IsolationForest
+from sklearn.ensemble import BaggingClassifier, IsolationForest, StackingClassifier
+from sklearn.feature_selection import RFE, RFECV
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.model_selection import GridSearchCV
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from limette import LimetteError
+from limette import LimetteError, TabularExplainer
 from limette.models.adapt import adapt
 from limette.models.protocol import Meaning
 
@@ -46,9 +50,21 @@ def test_one_score_has_two_sides():
     assert meaning == Meaning(("no", "yes"), "score", True)
 
 
-def test_scores_for_pairs_of_classes_are_refused():
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        make_pipeline,
+        RFE,
+        lambda svc: GridSearchCV(make_pipeline(RFECV(svc, cv=2)), {}, cv=2),
+        lambda svc: FrozenEstimator(svc.fit(X, THREE)),
+        lambda svc: StackingClassifier([("ridge", RidgeClassifier())], svc, cv=2),
+        BaggingClassifier,
+    ],
+)
+def test_scores_for_pairs_of_classes_are_refused(wrap):
+    model = wrap(SVC(kernel="linear", decision_function_shape="ovo")).fit(X, THREE)
     with pytest.raises(LimetteError, match="ovr"):
-        adapt(make_pipeline(SVC(decision_function_shape="ovo")).fit(X, THREE))
+        adapt(model.decision_function)
 
 
 def test_bare_predictions_are_one_hot():
@@ -129,3 +145,35 @@ def test_regression_boosters_give_one_value():
         lightgbm.LGBMRegressor(n_estimators=3, verbose=-1, n_jobs=1).fit(X, X[:, 0]).booster_,
     ):
         assert run(booster)[1] == Meaning(("output",), "value", False)
+
+
+def test_a_booster_with_named_columns_reads_an_array_by_position():
+    frame = pd.DataFrame(X, columns=list("abc"))
+    model = xgboost.XGBRegressor(n_estimators=3, n_jobs=1).fit(frame, X[:, 0])
+    np.testing.assert_array_equal(run(model.get_booster())[0][:, 0], model.predict(frame))
+    with pytest.raises(LimetteError, match="trained on 3 columns"):
+        run(model.get_booster(), X[:, :2])
+    frame["c"] = pd.Categorical(10 * THREE)
+    model.set_params(enable_categorical=True).fit(frame, THREE)
+    with pytest.raises(LimetteError, match="which code is which"):
+        run(model.get_booster(), frame.to_numpy())
+
+
+CATBOOST = {"iterations": 5, "verbose": 0, "allow_writing_files": False, "thread_count": 1}
+
+
+@pytest.mark.parametrize("target", [TWO, X[:, 0] > 0, 2.0 * (X[:, 0] > 0)])
+def test_catboost_decides_by_its_own_threshold(target):
+    model = catboost.CatBoostClassifier(**CATBOOST).fit(X, target)
+    model.set_probability_threshold(0.999)
+    exp = TabularExplainer(model, X).explain([3, 0, 0], num_samples=16)
+    assert (exp.target, exp.prediction < 0.5) == (model.classes_[0], True)
+
+
+def test_what_catboost_train_returns_is_read_by_its_loss():
+    model = catboost.train(catboost.Pool(X, TWO), CATBOOST | {"loss_function": "Logloss"})
+    outputs, meaning = run(model)
+    np.testing.assert_array_equal(outputs, model.predict(X, prediction_type="Probability"))
+    assert meaning == Meaning(("no", "yes"), "probability", True)
+    model = catboost.train(catboost.Pool(X, X[:, 0]), CATBOOST)
+    np.testing.assert_array_equal(run(model)[0][:, 0], model.predict(X))

@@ -125,3 +125,53 @@ def test_labels_are_plain_values(names, plain):
 def test_a_picklable_function_stays_picklable():
     model = pickle.loads(pickle.dumps(adapt(np.negative)))
     np.testing.assert_array_equal(model(BOTH, 3), -BOTH)
+
+
+def ranked(p, labels=("no", "yes")):
+    entries = [{"label": label, "score": s} for label, s in zip(labels, (1 - p, p), strict=True)]
+    return sorted(entries, key=lambda entry: -entry["score"])
+
+
+def zero_shot(p):
+    lists = {f"{key}s": [entry[key] for entry in ranked(p)] for key in ("label", "score")}
+    return {"sequence": "text", **lists}
+
+
+@pytest.mark.parametrize("form", [ranked, zero_shot])
+def test_a_pipelines_labels_are_matched_whichever_leads(form):
+    outputs, meaning = read([*map(form, P)])
+    np.testing.assert_array_equal(outputs, BOTH)
+    assert meaning == Meaning(("no", "yes"), "probability", True)
+    for answer in (form(P[1]), [form(P[1])]):
+        np.testing.assert_array_equal(read(answer, count=1)[0], BOTH[1:2])
+
+
+def test_class_names_are_matched_to_ranked_labels_and_never_guessed():
+    np.testing.assert_array_equal(
+        read([*map(ranked, P)], class_names=["Yes", "No"])[0], BOTH[:, ::-1]
+    )
+    numbered = [ranked(p, ("LABEL_0", "LABEL_1")) for p in P]
+    np.testing.assert_array_equal(read(numbered, class_names=["good", "bad"])[0], BOTH)
+    with pytest.raises(LimetteError, match="no fixed order"):
+        read([*map(ranked, P)], class_names=["good", "bad"])
+
+
+def test_only_the_top_label_is_refused_once_it_changes():
+    with pytest.raises(LimetteError, match="top_k=None"):
+        read([ranked(p)[0] for p in P])
+    model = adapt(lambda texts: [ranked(float(text))[0] for text in texts])
+    assert model(["0.25"], 1).tolist() == [[0.75]]
+    with pytest.raises(LimetteError, match="top_k=None"):
+        model(["0.75"], 1)
+
+
+@pytest.mark.parametrize("form", [np.asarray, list, np.ndarray.tolist])
+def test_each_step_has_its_own_columns_and_softmax(form):
+    steps = np.random.default_rng(0).normal(size=(3, 4, 2))
+    outputs, meaning = read(form(steps))
+    assert (
+        outputs[:, meaning.labels.index("output 1 at step 2")].tolist() == steps[:, 2, 1].tolist()
+    )
+    outputs, meaning = read(form(steps), activation="softmax", class_names=["dry", "wet"])
+    np.testing.assert_allclose(outputs, scipy.special.softmax(steps, axis=2).reshape(3, 8))
+    assert meaning.labels[:3] == ("dry at step 0", "wet at step 0", "dry at step 1")

@@ -11,13 +11,14 @@ from limette.errors import LimetteError
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell, ImageInstance
 from limette.models.adapt import adapt, threshold_setting
+from limette.models.pipelines import wants_logits
 from limette.models.torch_module import is_module
 from limette.models.vision import image_network
 from limette.neighborhoods.image.colours import preview
-from limette.neighborhoods.image.device import device_painter, prepared_painter
+from limette.neighborhoods.image.device import device_painter, photo_painter, prepared_painter
 from limette.neighborhoods.image.fills import check_fill, filled
 from limette.neighborhoods.image.neighborhood import ImageNeighborhood
-from limette.neighborhoods.image.painters import painter_for
+from limette.neighborhoods.image.painters import Painter, painter_for
 from limette.neighborhoods.image.picture import (
     Picture,
     check_channel_axis,
@@ -79,7 +80,12 @@ class ImageExplainer(Explainer):
         self._channel_axis = check_channel_axis(channel_axis)
         self._preprocess = preprocess
         split = batch_size is None
-        self._network = image_network(model, preprocessed=preprocess is not None, split=split)
+        self._network = image_network(
+            model,
+            preprocessed=preprocess is not None,
+            split=split,
+            raw=wants_logits(task, activation),
+        )
         self._lazy = self._network is not None or is_module(model)
         if self._network is not None:
             model = self._network.model
@@ -112,15 +118,18 @@ class ImageExplainer(Explainer):
         picture = read_picture(instance, self._channel_axis)
         regions = segment(picture, self._segments)
         fill = filled(picture, regions, self._fill)
-        crop = None
+        crop, lazy = None, self._lazy
         if network is None:
             painter = painter_for(instance, picture, fill, regions)
         elif network.prepare is None:
             painter = device_painter(picture, fill, regions, network.place)
         else:
             painter, crop = prepared_painter(picture, fill, regions, network.prepare, network.place)
+            photos = photo_painter(picture, fill, regions)
+            if network.scores and not network.scores.agree(_whole(painter), _whole(photos)[0]):
+                painter, crop, lazy = photos, None, False
         shown = ImageInstance(preview(picture), regions.labels, crop)
-        return ImageNeighborhood(shown, regions, painter, self._kernel_width, lazy=self._lazy)
+        return ImageNeighborhood(shown, regions, painter, self._kernel_width, lazy=lazy)
 
     def _collect(self, instances: Any) -> Any:
         if isinstance(instances, np.ndarray) and instances.dtype.kind in "OU":
@@ -145,6 +154,11 @@ class ImageExplainer(Explainer):
         """Whether three axes are one image with channels, rather than many grey images."""
         first, _, last = array.shape
         return self._channel_axis is not None or last <= 4 or (is_tensor(array) and first <= 4)
+
+
+def _whole(painter: Painter) -> Any:
+    """A batch of one image, with nothing hidden."""
+    return painter.paint(np.ones((1, len(painter.names)), dtype=bool))
 
 
 def _as_cell(option: Any) -> Cell:

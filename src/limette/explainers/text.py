@@ -8,7 +8,8 @@ from limette.errors import LimetteError
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
 from limette.models.adapt import adapt, threshold_setting
-from limette.models.text_pipeline import reading_window
+from limette.models.pipelines import wants_logits
+from limette.models.text_pipeline import TextPipeline, is_text_pipeline
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
 from limette.neighborhoods.text.tokens import Tokenizer, token_finder
 
@@ -56,6 +57,10 @@ class TextExplainer(Explainer):
         batch_size: int | None = None,
         threshold: float | None = None,
     ) -> None:
+        self._pipeline, self._preprocess = None, preprocess or list
+        if is_text_pipeline(model):
+            self._pipeline = TextPipeline(model, raw=wants_logits(task, activation))
+            model = self._pipeline.predictor
         adapted = adapt(
             model,
             class_names=class_names,
@@ -70,7 +75,6 @@ class TextExplainer(Explainer):
         if positional not in (True, False):
             raise LimetteError(f"positional must be True or False, not {positional!r}.")
         self._find_tokens = token_finder(unit, tokenizer)
-        self._window = reading_window(model, preprocess)
         self._unit, self._tokenizer = unit, _tokenizer_name(tokenizer)
         self._positional, self._mask = bool(positional), mask
         self._threshold = threshold_setting(threshold)
@@ -88,7 +92,9 @@ class TextExplainer(Explainer):
         if isinstance(instance, list | tuple):
             raise LimetteError("explain takes one text, as a str. For several, use explain_many.")
         text = _checked_text(instance, "The text")
-        start, end = self._window(text) if self._window else (0, len(text))
+        start, end = 0, len(text)
+        if self._pipeline is not None:
+            start, end = self._pipeline.window(text, self._preprocess)
         spans = self._find_tokens(text[start:end]) + start
         if not len(spans):
             marks = text.strip() and self._unit != "character" and self._tokenizer is None
@@ -97,6 +103,8 @@ class TextExplainer(Explainer):
                 f"{'token' if self._tokenizer else self._unit}s."
                 + (" With unit='character', punctuation counts too." if marks else "")
             )
+        if self._pipeline is not None:
+            self._pipeline.verify(self._preprocess([text[start:end]])[0])
         return TextNeighborhood(
             text,
             spans,

@@ -10,14 +10,20 @@ from typing import Any
 
 from limette.errors import LimetteError, check_choice
 from limette.models.adapted import AdaptedModel
-from limette.models.boosters import lightgbm_predictor, xgboost_predictor
+from limette.models.boosters import (
+    catboost_predictor,
+    is_bare_catboost,
+    lightgbm_predictor,
+    xgboost_predictor,
+)
 from limette.models.estimators import METHODS, estimator_predictor
 from limette.models.keras_model import keras_predictor
 from limette.models.labels import read_class_names
 from limette.models.onnx_session import session_predictor
+from limette.models.pipelines import wants_logits
 from limette.models.predictor import Predictor
 from limette.models.protocol import Model
-from limette.models.text_pipeline import is_text_pipeline, text_pipeline_predictor
+from limette.models.text_pipeline import TextPipeline, is_text_pipeline
 from limette.models.torch_module import is_module, module_predictor
 from limette.optional import is_instance
 
@@ -51,7 +57,9 @@ def adapt(
     if is_module(model):
         predictor = module_predictor(model, preprocess, split=split)
     else:
-        predictor = _recognise(model, task, named=names is not None)
+        predictor = _recognise(
+            model, task, named=names is not None, raw=wants_logits(task, activation)
+        )
         if preprocess is not None:
             predictor = replace(predictor, call=partial(_in_turn, preprocess, predictor.call))
             if predictor.predict is not None:
@@ -82,7 +90,7 @@ def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], inputs: 
     return second(first(inputs))
 
 
-def _recognise(model: Any, task: str | None, *, named: bool) -> Predictor:
+def _recognise(model: Any, task: str | None, *, named: bool, raw: bool) -> Predictor:
     if isinstance(model, Predictor):
         return model
     if isinstance(model, type):
@@ -93,7 +101,7 @@ def _recognise(model: Any, task: str | None, *, named: bool) -> Predictor:
     if is_instance(model, "onnxruntime", "InferenceSession"):
         return session_predictor(model, named=named)
     if is_text_pipeline(model):
-        return text_pipeline_predictor(model)
+        return TextPipeline(model, raw=raw).predictor
     if is_instance(model, "transformers.pipelines.base", "Pipeline"):
         raise LimetteError(
             f"This explainer cannot run a {type(model).__name__}. Use TextExplainer for a "
@@ -108,6 +116,8 @@ def _recognise(model: Any, task: str | None, *, named: bool) -> Predictor:
                 return estimator_predictor(owner, method)
     if task == "regression" and hasattr(model, "predict"):
         return Predictor(model.predict)
+    if is_bare_catboost(model):
+        return catboost_predictor(model)
     for method in METHODS:
         if callable(getattr(model, method, None)):
             return estimator_predictor(model, method)
@@ -118,6 +128,8 @@ def _recognise(model: Any, task: str | None, *, named: bool) -> Predictor:
         if isinstance(model, str | os.PathLike)
         else ""
     )
+    if hasattr(model, "fit_predict"):
+        hint = " It labels only the rows that it is fitted on: explain a classifier of its labels."
     raise LimetteError(
         "The model must be a function of a batch, or have predict_proba, decision_function or "
         f"predict, and this is a {type(model).__name__}.{hint}"

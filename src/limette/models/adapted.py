@@ -13,6 +13,7 @@ from limette.models.labels import plain_label
 from limette.models.outputs import SUM_ROUNDING, Named, OutputError, read_outputs
 from limette.models.predictor import Label, Predictor, Unit
 from limette.models.protocol import Decision, Meaning
+from limette.models.ranked_labels import EVERY_LABEL_CURE, in_order_of
 
 _ROUNDING = 1e-6
 
@@ -55,6 +56,7 @@ class AdaptedModel:
         self._own_labels = predictor.labels
         self._one_class = predictor.labels is not None and len(predictor.labels) == 1
         self._width: int | None = None
+        self._steps = 1
 
     def __call__(self, inputs: Any, count: int) -> NDArray[np.float64]:
         sent = witness.keep(inputs)
@@ -121,17 +123,17 @@ class AdaptedModel:
     def _align(self, answer: Named) -> NDArray[np.float64]:
         """The answer's columns, in the order of the first answer's."""
         values: NDArray[np.float64] = answer.values
-        if self._own_labels is None:
-            self._own_labels = answer.names
+        if self._width is None:
+            self._learn(answer)
         if answer.multi_label and self._unit is None:
             self._unit = "probability"
-        if self._width is None:
-            self._width = values.shape[1]
         own, names = self._own_labels, answer.names
         cure = (
             "Return the same outputs for every input. "
             "If the model has changed since, make a new explainer."
         )
+        if answer.ranked:
+            cure = EVERY_LABEL_CURE
         if own and names and names != own:
             if set(names) != set(own):
                 raise OutputError(f"The model's outputs were {own} and became {names}", cure)
@@ -142,9 +144,24 @@ class AdaptedModel:
             )
         return values
 
+    def _learn(self, first: Named) -> None:
+        """Take the columns from the first answer. Threads may do so at once, to the same end."""
+        width, names, given = first.values.shape[1], first.names, self._class_names
+        if first.ranked and names:
+            names = in_order_of(given, names) if given else names
+            self._other_unit, self._one_class = "score", width == 1
+        if first.steps > 1:
+            each = width // first.steps
+            if given and len(given) == each:
+                self._class_names = _by_step(first.steps, given)
+            names = _by_step(first.steps, [f"output {column}" for column in range(each)])
+        self._own_labels, self._steps = self._own_labels or names, first.steps
+        self._width = width
+
     def _interpret(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         if self._activation:
-            values = _activate(values, self._activation)
+            by_step = values.reshape(len(values) * self._steps, -1)
+            values = activate(by_step, self._activation).reshape(values.shape)
         two_sided = values.shape[1] == 1 and self._one_column_is_two_classes()
         if self._unit == "probability" or (two_sided and self._unit != "score"):
             values = _as_probabilities(values)
@@ -164,7 +181,12 @@ class AdaptedModel:
         return self._unit in ("probability", "score") or len(self._class_names or ()) == 2
 
 
-def _activate(scores: NDArray[np.float64], activation: str) -> NDArray[np.float64]:
+def _by_step(steps: int, names: Sequence[Label]) -> tuple[Label, ...]:
+    return tuple(f"{name} at step {step}" for step in range(steps) for name in names)
+
+
+def activate(scores: NDArray[np.float64], activation: str) -> NDArray[np.float64]:
+    """The sigmoid of each score, or the softmax of each row."""
     if activation == "sigmoid":
         return np.exp(-np.logaddexp(0, -scores))
     if scores.shape[1] == 1:

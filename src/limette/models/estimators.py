@@ -13,6 +13,7 @@ from limette.models.outputs import Named, OutputError
 from limette.models.predictor import Label, Predictor, Unit
 from limette.models.thresholds import own_threshold
 from limette.models.wrappers import layers
+from limette.optional import is_instance
 
 METHODS = ("predict_proba", "decision_function", "predict")
 
@@ -21,6 +22,11 @@ def estimator_predictor(estimator: Any, method: str) -> Predictor:
     """Call one of `METHODS`, and read its answer by the estimator's classes."""
     kind, classes = _kind(estimator), _classes(estimator)
     if method == "predict" and classes is None and kind != "classifier":
+        if kind == "clusterer":
+            raise LimetteError(
+                "This model predicts clusters, and does not say which there are. Fit it first, or "
+                "pass a function that returns a number for each cluster."
+            )
         return Predictor(estimator.predict, "value" if kind == "regressor" else None)
     labels = _labels(classes)
     if method == "decision_function" and labels and len(labels) > 2 and _by_pairs(estimator):
@@ -90,16 +96,21 @@ def _kind(estimator: Any) -> str | None:
 
 
 def _by_pairs(estimator: Any) -> bool:
-    return getattr(layers(estimator)[-1], "decision_function_shape", None) == "ovo"
+    last = layers(estimator)[-1]
+    if is_instance(last, "sklearn.ensemble", "BaggingClassifier"):  # It averages their scores.
+        return _by_pairs(last.estimator)
+    return getattr(last, "decision_function_shape", None) == "ovo"
 
 
 def _classes(estimator: Any) -> list[NDArray[Any]] | None:
     """The classes of each of the estimator's targets. Most have one target."""
     classes = getattr(estimator, "classes_", None)
-    if classes is None:
+    if classes is None or not len(classes):  # CatBoost's regressors have an empty one.
         last = layers(estimator)[-1]
-        if hasattr(last, "cluster_centers_"):
-            return [np.arange(len(last.cluster_centers_))]
+        if len(centres := getattr(last, "cluster_centers_", ())):
+            return [np.arange(len(centres))]
+        if hasattr(last, "subcluster_labels_"):
+            return [np.unique(last.subcluster_labels_)]
         return [np.array([-1, 1])] if _kind(last) == "outlier_detector" else None
     if isinstance(classes, list) and isinstance(classes[0], np.ndarray):
         return classes

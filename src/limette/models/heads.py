@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 from limette.models.predictor import Predictor
@@ -32,14 +31,3 @@ def head_predictor(config: Any, logits: Callable[[Any], Any]) -> Predictor:
         return Predictor(logits, "probability", (f"not {labels[0]}", labels[0]), "sigmoid")
     several = config.problem_type == "multi_label_classification"
     return Predictor(logits, "probability", labels, "sigmoid" if several else "softmax")
-
-
-def pipeline_predictor(pipeline: Any, logits: Callable[[Any], Any]) -> Predictor:
-    """As `head_predictor`, unless the pipeline was made with a `function_to_apply` of its own."""
-    predictor = head_predictor(pipeline.model.config, logits)
-    chosen = pipeline._postprocess_params.get("function_to_apply")
-    if chosen is None:
-        return predictor
-    if chosen.value == "none":
-        return replace(predictor, unit="score", activation=None)
-    return replace(predictor, unit="probability", activation=chosen.value)

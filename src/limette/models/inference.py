@@ -59,7 +59,7 @@ def _restore(module: Any, training: set[int]) -> None:
 
 @final
 class Runner:
-    """Runs a module in inference mode, in batches that it halves when memory runs out."""
+    """Runs a module without gradients, in batches that it halves when memory runs out."""
 
     def __init__(self, module: Any) -> None:
         self.module = module
@@ -75,7 +75,8 @@ class Runner:
 
         pieces = []
         start = 0
-        with evaluating(self.module), torch.inference_mode():
+        # Not `inference_mode`: what a module caches or makes lazily there cannot be trained on.
+        with evaluating(self.module), torch.no_grad():
             while start < count:
                 rows = min(count - start, self._most_rows or count)
                 try:
@@ -98,7 +99,10 @@ def joined(pieces: list[tuple[Any, int]]) -> Any:
     blocks = [x[None] if rows == 1 and x.shape[:1] != (1,) else x for x, rows in pieces]
     if len(blocks) == 1:
         return blocks[0]
-    return torch.cat([block.reshape(len(block), -1) for block in map(torch.atleast_1d, blocks)])
+    blocks = [torch.atleast_1d(block) for block in blocks]
+    if len({block.shape[1:] for block in blocks}) > 1:
+        blocks = [block.reshape(len(block), -1) for block in blocks]
+    return torch.cat(blocks)
 
 
 def _is_out_of_memory(error: Exception) -> bool:

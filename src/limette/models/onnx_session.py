@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from limette.errors import LimetteError
 from limette.models.arrays import as_numbers, is_texts, named_columns
 from limette.models.onnx_classes import CLASSES_OUTPUT, LABEL_OUTPUTS, class_scores
+from limette.models.outputs import Named
 from limette.models.predictor import Predictor
 
 _DTYPES = {"float": "float32", "double": "float64", "string": "object"}
@@ -26,14 +27,22 @@ def session_predictor(session: Any, *, named: bool) -> Predictor:
     exported = session.get_modelmeta().producer_name == "skl2onnx"
     if exported and names[0] in LABEL_OUTPUTS and set(names[1:]) - {CLASSES_OUTPUT}:
         # It calls margins "probabilities" too, so the unit is left to their values.
-        return Predictor(partial(_classify, session, names, named), classifies=True)
-    scores = next((entry for entry in outputs if entry.type.startswith(_SCORES)), outputs[0])
-    classifies = any(name.endswith("label") for name in names if name != scores.name)
-    return Predictor(partial(_score, session, scores.name), classifies=classifies)
+        scores, labels = (partial(read, session, names, named) for read in (_classify, _decide))
+        return Predictor(scores, classifies=True, predict=labels)
+    chosen = next((entry for entry in outputs if entry.type.startswith(_SCORES)), outputs[0])
+    classifies = any(name.endswith("label") for name in names if name != chosen.name)
+    return Predictor(partial(_score, session, chosen.name), classifies=classifies)
 
 
 def _classify(session: Any, outputs: list[str], named: bool, inputs: Any) -> Any:
     return class_scores(_run(session, outputs, inputs), named=named)
+
+
+def _decide(session: Any, outputs: list[str], named: bool, inputs: Any) -> Any:
+    """The graph's predicted labels, if it also says which column each is."""
+    answers = _run(session, outputs, inputs)
+    scores = class_scores(answers, named=named)
+    return np.ravel(answers[outputs[0]]) if isinstance(scores, Named) and scores.names else None
 
 
 def _score(session: Any, output: str, inputs: Any) -> Any:

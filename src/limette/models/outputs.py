@@ -3,7 +3,7 @@
 import numbers
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from limette.models.labels import plain_labels
 from limette.models.predictor import Label
+from limette.models.ranked_labels import EVERY_LABEL_CURE, scores_by_label
 from limette.optional import is_instance
 
 # How far from 1 probabilities may sum: wide enough for a softmax in half precision.
@@ -29,18 +30,29 @@ class OutputError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Named:
-    """An answer together with the names of its columns, and whether its form is multi-label."""
+    """An answer, with what its form says of its columns.
+
+    Attributes:
+        values: The answer.
+        names: Of the columns.
+        multi_label: Whether it came in scikit-learn's multi-label form.
+        ranked: Whether it came as labels with scores, which have no order of their own.
+        steps: How many rows of numbers each input got. The columns hold one after another.
+    """
 
     values: Any
     names: tuple[Label, ...] | None
     multi_label: bool = False
+    ranked: bool = False
+    steps: int = 1
 
 
 def read_outputs(answer: Any, count: int) -> Named:
     """Finite (count, k) floats in an array of their own, with any names that came with them."""
-    named = _split_names(answer)
+    named = _split_names(answer, count)
     array, multi_label = _as_array(named.values, count)
     values = _as_floats(_as_rows(array, count))
+    axes = [length for length in array.shape[1:] if length > 1]
     finite = np.isfinite(values)
     if not finite.all():
         row, column = np.argwhere(~finite)[0]
@@ -50,16 +62,18 @@ def read_outputs(answer: Any, count: int) -> Named:
             "It must give finite numbers for every input, with any part removed or redrawn.",
             int(row),
         )
-    return Named(values, named.names, multi_label)
+    return Named(values, named.names, multi_label, named.ranked, axes[0] if axes[1:] else 1)
 
 
-def _split_names(answer: Any) -> Named:
+def _split_names(answer: Any, count: int) -> Named:
     if isinstance(answer, Named):
         return answer
     if isinstance(answer, Iterator):
         answer = list(answer)
     if is_instance(answer, "transformers.utils", "ModelOutput") and "logits" in answer:
         return Named(answer["logits"], None)
+    if (ranked := scores_by_label(answer, count)) is not None:
+        return replace(_split_records(ranked, EVERY_LABEL_CURE), ranked=True)
     if isinstance(answer, Mapping) and answer:
         columns = [_stack(column) for column in answer.values()]
         if any(column.size != columns[0].size or column.squeeze().ndim > 1 for column in columns):
@@ -69,18 +83,18 @@ def _split_names(answer: Any) -> Named:
             )
         return Named(np.column_stack([column.ravel() for column in columns]), _names(answer))
     if isinstance(answer, list | tuple) and answer and isinstance(answer[0], Mapping):
-        return _split_records(answer)
+        return _split_records(answer, "Return a number for every class, for every input.")
     names = getattr(answer, "column_names", None) or getattr(answer, "columns", None)
     return Named(answer, None if names is None else _names(names))
 
 
-def _split_records(records: Sequence[Any]) -> Named:
+def _split_records(records: Sequence[Any], cure: str) -> Named:
     keys = records[0].keys()
     for row, record in enumerate(records):
         if not isinstance(record, Mapping) or record.keys() != keys:
             raise OutputError(
                 f"The model returned {reprlib.repr(record)}, after a row with {list(keys)},",
-                "Return a number for every class, for every input.",
+                cure,
                 row,
             )
     rows = [[record[key] for key in keys] for record in records]
@@ -101,6 +115,8 @@ def _as_array(answer: Any, count: int) -> tuple[NDArray[Any], bool]:
     if all(block.shape == (count, 2) and not _misses_one(block) for block in blocks):
         # Each label's probabilities of being absent and present.
         return np.column_stack([block[:, 1] for block in blocks]), True
+    if isinstance(answer, list) and len(blocks) == count and len({b.shape for b in blocks}) == 1:
+        return np.stack(blocks), False  # Each input's steps.
     raise OutputError(
         f"The model returned several arrays, of shapes {[block.shape for block in blocks[:5]]},",
         "Wrap it in a function that returns the one to explain.",
@@ -149,10 +165,10 @@ def _as_rows(array: NDArray[Any], count: int) -> NDArray[Any]:
             "no clear answer",
             "It is called on a whole batch, and must return one row for each input.",
         )
-    if array.size == 0 or sum(length > 1 for length in array.shape[1:]) > 1:
+    if array.size == 0 or sum(length > 1 for length in array.shape[1:]) > 2:
         raise OutputError(
             f"The model returned an array of shape {array.shape[1:]}",
-            "Return one number, or one row of numbers, for each input.",
+            "Return one number, one row of numbers, or one row a step, for each input.",
         )
     return array.reshape(count, -1)
 

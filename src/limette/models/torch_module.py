@@ -166,8 +166,13 @@ def _tensor_of(answer: Any) -> Any:
 
     if isinstance(answer, Mapping) and "logits" in answer:
         answer = answer["logits"]
-    elif isinstance(answer, tuple | list) and len(answer) == 1:
-        (answer,) = answer
+    elif "logits" in getattr(answer, "_fields", ()):
+        answer = answer.logits
+    elif isinstance(answer, Mapping) and len(answer) == 1:
+        (answer,) = answer.values()
+    elif isinstance(answer, tuple | list) and answer:
+        # By custom the scores come first, or after a loss.
+        answer = next((part for part in answer if getattr(part, "ndim", 0)), answer[0])
     if not isinstance(answer, torch.Tensor):
         raise OutputError(
             f"The module returned a {type(answer).__name__}, not one tensor,",

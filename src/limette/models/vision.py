@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.errors import LimetteError
-from limette.models.heads import pipeline_predictor
 from limette.models.inference import placement
+from limette.models.pipelines import PipelineScores
 from limette.models.torch_module import Forward, is_module
 
 _ACCELERATOR_BATCH = 64
@@ -27,11 +27,13 @@ class ImageNetwork:
             for smaller ones when memory runs out.
         prepare: A pipeline's processor, from (H, W, 3) bytes to the (C, h, w) values that the
             network reads. It gives None where that reads patches or a padding mask.
+        scores: A pipeline's, by which a batch built here is held to the pipeline's own call.
     """
 
     module: Any
     model: Any
     prepare: Callable[[NDArray[np.uint8]], NDArray[Any] | None] | None = None
+    scores: PipelineScores | None = None
 
     @property
     def batch_size(self) -> int | None:
@@ -51,8 +53,11 @@ class ImageNetwork:
         return tensor.to(device=device, dtype=dtype if tensor.is_floating_point() else None)
 
 
-def image_network(model: Any, *, preprocessed: bool, split: bool) -> ImageNetwork | None:
-    """The model as a network, unless its images have to be built on the host."""
+def image_network(model: Any, *, preprocessed: bool, split: bool, raw: bool) -> ImageNetwork | None:
+    """The model as a network, unless its images have to be built on the host.
+
+    `raw` asks a pipeline for its logits.
+    """
     # Not a subclass, whose own steps would be skipped.
     if type(model).__module__ == "transformers.pipelines.image_classification":
         if preprocessed:
@@ -62,8 +67,17 @@ def image_network(model: Any, *, preprocessed: bool, split: bool) -> ImageNetwor
             )
         module, processor = model.model, model.image_processor
         logits = Forward(module, partial(_arguments, processor), split=split)
-        return ImageNetwork(module, pipeline_predictor(model, logits), partial(_prepare, processor))
+        scores = PipelineScores(model, logits, raw=raw)
+        predictor = scores.predictor(partial(_score, scores))
+        return ImageNetwork(module, predictor, partial(_prepare, processor), scores)
     return ImageNetwork(model, model) if is_module(model) and not preprocessed else None
+
+
+def _score(scores: PipelineScores, images: Any) -> NDArray[np.float64]:
+    """A list of Pillow images goes through the pipeline's own call."""
+    if isinstance(images, list):
+        return np.stack([scores.own(image) for image in images])
+    return scores.batched(images)
 
 
 def _arguments(processor: Any, images: Any) -> Any:

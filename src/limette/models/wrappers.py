@@ -18,6 +18,12 @@ def _delegate(estimator: Any) -> Any:
         return steps[-1][1]
     # By name, since a boosted ensemble's `estimator_` is only the template of its members.
     kinds = {kind.__name__ for kind in type(estimator).__mro__}
+    if "StackingClassifier" in kinds:
+        return getattr(estimator, "final_estimator_", None)
     if "FrozenEstimator" in kinds:
         return estimator.estimator
-    return estimator.estimator_ if kinds & {"RFE", "SelfTrainingClassifier"} else None
+    return (
+        getattr(estimator, "estimator_", None)
+        if kinds & {"RFE", "SelfTrainingClassifier"}
+        else None
+    )

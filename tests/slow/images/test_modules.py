@@ -173,7 +173,7 @@ def test_a_cpu_gets_few_large_images_at_once_unless_told_otherwise(
 def test_images_that_were_overwritten_are_painted_again():
     def cramped(images):
         images *= 2
-        if len(images) > 4 and torch.is_inference_mode_enabled():
+        if len(images) > 4 and not torch.is_grad_enabled():
             raise torch.OutOfMemoryError
         return images
 

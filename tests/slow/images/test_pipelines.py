@@ -108,7 +108,9 @@ def test_samples_differ_from_ones_prepared_singly_only_along_borders(name, optio
     assert inner.mean() > 0.85
     for mask in exp.samples.masks:
         expected = prepared(np.where(mask[segments, None], CAT, [0, 0, 255]))
-        assert sum(np.array_equal(one[:, inner], expected[:, inner]) for one in sent) == 1
+        # The whole photograph is also sent once each way, to compare them.
+        times = 3 if mask.all() else 1
+        assert sum(np.array_equal(one[:, inner], expected[:, inner]) for one in sent) == times
     assert (exp.instance.crop is None) == (name == "ViT")
 
 
@@ -128,7 +130,7 @@ def test_border_pixels_are_mixed_as_resizing_mixes_them():
 
 class Counting(transformers.ConvNextImageProcessorPil):
     def __call__(self, images, **options):
-        self.seen = getattr(self, "seen", 0) + len(images)
+        self.seen = getattr(self, "seen", 0) + (len(images) if isinstance(images, list) else 1)
         return super().__call__(images, **options)
 
 
@@ -154,6 +156,42 @@ def test_a_processor_that_adapts_to_the_image_runs_on_every_sample():
     exp = limette.ImageExplainer(pipeline, **options).explain(CAT, target="LABEL_0")
     expected = limette.ImageExplainer(by_hand, **options).explain(CAT)
     assert weights(exp) == pytest.approx(weights(expected), abs=1e-6)
+
+
+def test_a_difference_from_the_pipelines_own_call_leads_to_that_call(monkeypatch):
+    pipeline = tiny_pipeline()
+    prepare = type(pipeline).preprocess
+    monkeypatch.setattr(
+        type(pipeline),
+        "preprocess",
+        lambda self, x: prepare(self, x.rotate(90) if x.width > 400 else x),
+    )
+    photos, options = [CAT[:, :300], CAT], {"segments": 3, "fill": "black"}
+    by_hand = limette.ImageExplainer(lambda batch: pipeline(batch), **options)
+    many = limette.ImageExplainer(pipeline, **options).explain_many(photos)
+    for photo, exp in zip(photos, many, strict=True):
+        assert exp.outputs == pytest.approx(scores(pipeline, Image.fromarray(photo)), abs=1e-6)
+    assert [exp.instance.crop is None for exp in many] == [False, True]
+    expected = by_hand.explain(Image.fromarray(CAT))
+    assert weights(many[1]) == pytest.approx(weights(expected), abs=1e-6)
+
+
+def test_beit_can_be_trained_after_it_is_explained():
+    config = transformers.BeitConfig(
+        image_size=32,
+        hidden_size=8,
+        intermediate_size=8,
+        num_hidden_layers=1,
+        num_attention_heads=1,
+        use_relative_position_bias=True,
+    )
+    model = transformers.BeitForImageClassification(config)
+    image = torch.rand(3, 32, 32)
+    limette.ImageExplainer(model, segments=2).explain(image)
+    model(image[None]).logits.sum().backward()
+    tables = [part for name, part in model.named_parameters() if "relative_position" in name]
+    assert tables
+    assert all(table.grad is not None for table in tables)
 
 
 def test_running_out_of_memory_halves_the_batch_and_changes_nothing():

@@ -124,3 +124,14 @@ def test_a_graph_may_take_texts(shape):
     ours, theirs = (TextExplainer(model).explain("good film") for model in (graph, pipeline))
     assert ours.target == "pos"
     assert dict(ours.as_list()) == pytest.approx(dict(theirs.as_list()), abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_the_decision_is_the_graphs_own_label():
+    noisy = np.where(X[:, 0] + 2 * np.random.default_rng(1).normal(size=50) > 1, "yes", "no")
+    estimator = SVC(probability=True, class_weight="balanced", random_state=0).fit(X, noisy)
+    graph = session(estimator, {"X": FloatTensorType([None, 3])})
+    labels, _ = graph.run(None, {"X": X.astype(np.float32)})
+    many = TabularExplainer(graph, X).explain_many(X, num_samples=8)
+    assert [exp.predicted_labels for exp in many] == [(label,) for label in labels]
+    assert [max(exp.outputs, key=exp.outputs.get) for exp in many] != list(labels)

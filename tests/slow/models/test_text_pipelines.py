@@ -7,6 +7,7 @@ import transformers
 
 import limette
 from limette.models.adapt import adapt
+from limette.models.text_limit import TokenLimit
 
 pytestmark = pytest.mark.slow
 
@@ -49,23 +50,12 @@ def test_a_real_model_is_explained_under_its_own_labels(sst2):
     assert explanation.attributions[0].name == "wonderful"
 
 
-def test_onednn_gives_the_pipelines_own_scores(sst2, monkeypatch):
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
-    expected = [scores(sst2, text)["POSITIVE"] for text in TEXTS]
-    np.testing.assert_allclose(adapt(sst2)(TEXTS, 5)[:, 1], expected, atol=1e-5)
-
-
-@pytest.mark.parametrize(
-    "kind", ["Bert", "Camembert", "DistilBert", "Electra", "Roberta", "XLMRoberta"]
-)
-def test_the_last_layer_runs_for_the_first_token_alone_and_gives_the_same_scores(sst2, kind):
-    pipeline = tiny(sst2.tokenizer, kind)
-    expected = [scores(pipeline, text)["LABEL_1"] for text in TEXTS]
-    states = []
+def test_a_hook_sees_the_models_own_numbers(sst2):
+    pipeline, states = tiny(sst2.tokenizer), []
     pipeline.model.base_model.register_forward_hook(lambda _, __, out: states.append(out[0]))
-    np.testing.assert_allclose(adapt(pipeline)(TEXTS, 5)[:, 1], expected, atol=1e-5)
-    assert sum(map(len, states)) == len(TEXTS)
-    assert all(state[:, 1:].isnan().all() for state in states)
+    pipeline(TEXTS[0])
+    adapt(pipeline)(TEXTS[:1], 1)
+    torch.testing.assert_close(*states, rtol=0, atol=0)
 
 
 def test_a_head_that_was_changed_to_read_every_token_gets_them(sst2):
@@ -177,3 +167,121 @@ def test_only_classifiers_are_loaded(sst2, tmp_path):
         limette.from_pretrained(tmp_path / "encoder")
     with pytest.raises(limette.LimetteError, match="save_pretrained"):
         limette.from_pretrained(tmp_path)
+
+
+def assert_every_sample_is_the_pipelines(pipeline, text="So very dull film"):
+    exp = limette.TextExplainer(pipeline).explain(text)
+    for mask, outputs in zip(exp.samples.masks, exp.samples.outputs, strict=True):
+        own = scores(pipeline, " ".join(np.array(text.split())[mask]))
+        assert dict(zip(exp.outputs, outputs, strict=True)) == pytest.approx(own, abs=1e-5)
+
+
+@pytest.mark.parametrize(("kind", "side"), [("FNet", "right"), ("GPT2", "left")])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"padding": "max_length", "max_length": 10},
+        {"padding": True},
+        {"padding": True, "pad_to_multiple_of": 3},
+        {"padding": True, "max_length": 4},
+        {"padding": "max_length", "max_length": 10, "add_special_tokens": False},
+    ],
+)
+def test_the_tokenizers_options_apply_to_every_sample(kind, side, options):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SST2, padding_side=side)
+    assert_every_sample_is_the_pipelines(tiny(tokenizer, kind, options, pad_token_id=0))
+
+
+@pytest.mark.parametrize(
+    ("options", "read"),
+    [
+        ({"max_length": 5}, "abc"),
+        ({"max_length": 5, "truncation": True, "add_special_tokens": False}, "abcde"),
+        ({"max_length": 5, "truncation": True, "padding": "max_length"}, "abc"),
+        ({"max_length": 5, "truncation": False}, "abcdefg"),
+    ],
+)
+def test_a_text_is_cut_only_as_the_pipeline_cuts_it(sst2, options, read):
+    pipeline, text = tiny(sst2.tokenizer, options=options), " ".join("abcdefg")
+    exp = limette.TextExplainer(pipeline).explain(text)
+    assert exp.outputs == pytest.approx(scores(pipeline, text), abs=1e-6)
+    assert sorted(item.name for item in exp.attributions) == list(read)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "binds"),
+    [
+        ("Llama", {}, False),
+        ("DebertaV2", {"position_biased_input": False, "relative_attention": True}, False),
+        ("DebertaV2", {}, True),
+        ("GPT2", {}, True),
+    ],
+)
+def test_a_network_that_reads_past_its_stated_length_gets_the_whole_text(
+    sst2, kind, settings, binds
+):
+    pipeline, text = tiny(sst2.tokenizer, kind, **settings), " ".join("abcdefghijklmnop")
+    exp = limette.TextExplainer(pipeline).explain(text, num_samples=32)
+    cut = {"truncation": True, "max_length": 12} if binds else {}
+    assert exp.outputs == pytest.approx(scores(pipeline, text, **cut), abs=1e-6)
+    assert exp.feature_count == (10 if binds else 16)
+    assert any("cut off" in warning for warning in exp.warnings) == binds
+    assert TokenLimit(pipeline.model, sst2.tokenizer).has_position_table() == binds
+
+
+def test_a_mask_that_lengthens_samples_past_the_limit_is_survived(sst2):
+    pipeline, text = tiny(sst2.tokenizer), " ".join("abcdef")
+    exp = limette.TextExplainer(pipeline, mask="x y z").explain(text)
+    assert exp.outputs == pytest.approx(scores(pipeline, text), abs=1e-6)
+
+
+def test_a_replaced_step_is_run_on_every_sample(sst2):
+    pipeline = tiny(sst2.tokenizer)
+    prepare = pipeline.preprocess
+    pipeline.preprocess = lambda text: prepare(text if "film" in text else "nothing")
+    assert_every_sample_is_the_pipelines(pipeline)
+
+
+def test_a_difference_on_any_instance_leads_to_the_pipelines_own_call(sst2, monkeypatch):
+    pipeline = tiny(sst2.tokenizer, num_labels=3, id2label={0: "twin", 1: "only", 2: "twin"})
+    kind, texts = type(pipeline), ["a good film", "a dull film"]
+    prepare = kind.preprocess
+    monkeypatch.setattr(kind, "preprocess", lambda self, x: prepare(self, x.replace("dull", "so")))
+    many = limette.TextExplainer(pipeline).explain_many(texts)
+    for text, exp in zip(texts, many, strict=True):
+        own = pipeline.forward(pipeline.preprocess(text))["logits"][0].softmax(0)
+        assert list(exp.outputs.values()) == pytest.approx(own.tolist(), abs=1e-6)
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_the_users_activation_takes_the_place_of_the_pipelines(sst2, replaced):
+    pipeline = tiny(sst2.tokenizer)
+    if replaced:
+        pipeline.preprocess = pipeline.preprocess
+    for options, function in (
+        ({"task": "regression"}, "none"),
+        ({"activation": "sigmoid"}, "sigmoid"),
+    ):
+        exp = limette.TextExplainer(pipeline, **options).explain("so dull")
+        own = scores(pipeline, "so dull", function_to_apply=function)
+        assert exp.outputs == pytest.approx(own, abs=1e-6)
+
+
+def test_the_pipeline_and_its_tokenizer_are_left_as_they_were():
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SST2)
+    pipeline = tiny(tokenizer)
+    pipeline.model.train()
+    tokenizer("a", truncation=True, max_length=7, padding="max_length")
+    before = tokenizer.backend_tokenizer.to_str()
+    limette.TextExplainer(pipeline).explain(" ".join("abcdefghijklmnop"), num_samples=16)
+    assert tokenizer.backend_tokenizer.to_str() == before
+    assert all(part.training for part in pipeline.model.modules())
+
+
+@pytest.mark.parametrize("batch_size", [None, 1])
+def test_a_function_may_return_what_the_pipeline_does(sst2, batch_size):
+    pipeline = tiny(sst2.tokenizer, num_labels=3)
+    explainer = limette.TextExplainer(lambda x: pipeline(x, top_k=None), batch_size=batch_size)
+    exp, direct = explainer.explain(TEXTS[0]), limette.TextExplainer(pipeline).explain(TEXTS[0])
+    assert (exp.target, exp.unit) == (direct.target, direct.unit)
+    assert dict(exp.as_list()) == pytest.approx(dict(direct.as_list()), abs=1e-5)

@@ -1,5 +1,6 @@
 import pickle
 import threading
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -188,7 +189,7 @@ def test_a_module_may_read_texts_itself():
         (nn.Embedding(4, 1), ["good"], "preprocess="),
         (nn.Linear(1, 1), pd.DataFrame({"town": ["Ayr"]}), "column 'town' holds 'Ayr'"),
         (nn.Linear(1, 1), pd.DataFrame({"day": pd.to_datetime(["2020-01-01"])}), "column 'day'"),
-        (nn.GRU(3, 1), X[:1], "tuple, not one tensor"),
+        (Hooked(lambda _, x: {"a": x, "b": x}), X[:1], "dict, not one tensor"),
     ],
 )
 def test_what_a_module_cannot_take_or_give_is_named(module, inputs, message):
@@ -203,3 +204,51 @@ def test_a_tensor_serves_as_the_data_and_as_the_rows():
     assert explainer.explain(tensor[0]).as_list() == expected
     assert explainer.explain(tensor[:1]).as_list() == expected
     assert dict(explainer.explain_many(tensor[:2])[0].as_list()) == pytest.approx(dict(expected))
+
+
+def test_training_goes_on_after_a_module_made_its_layers_and_caches():
+    def scale(module, rows):
+        if not hasattr(module, "cached"):
+            module.cached = torch.arange(rows.shape[1]) + 1.0
+        return rows * module.cached
+
+    module = nn.Sequential(nn.LazyLinear(4), nn.LazyBatchNorm1d(), Hooked(scale), nn.LazyLinear(1))
+    TabularExplainer(module, X).explain(X[0], num_samples=32)
+    assert all(part.training for part in module.modules())
+    assert all(weight.grad is None for weight in module.parameters())
+    assert module[1].num_batches_tracked == 0
+    before = module[0].weight.clone()
+    module(torch.tensor(X).float()).square().sum().backward()
+    torch.optim.SGD(module.parameters(), 0.1).step()
+    assert not torch.equal(module[0].weight, before)
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda logits, rows: (logits, rows),
+        lambda logits, rows: [logits, None, [rows]],
+        lambda logits, rows: (logits.sum(), logits),
+        lambda logits, rows: namedtuple("Answer", "features logits")(rows, logits),
+        lambda logits, _: {"out": logits},
+    ],
+)
+def test_the_logits_are_found_among_other_outputs(pack):
+    module = Hooked(lambda _, rows: pack(2 * rows[:, :2], rows))
+    np.testing.assert_array_equal(adapt(module)(X, 200), 2 * X[:, :2])
+
+
+def test_steps_keep_their_own_softmax_when_the_batch_is_split():
+    def forward(_, rows):
+        if len(rows) > 3:
+            raise torch.OutOfMemoryError
+        return torch.stack([rows, -rows], dim=1).squeeze()
+
+    expected = torch.tensor(np.stack([X, -X], axis=1)).double().softmax(-1).flatten(1)
+    model = adapt(Hooked(forward), activation="softmax")
+    np.testing.assert_allclose(model(X[:13], 13), expected[:13])
+
+
+def test_a_bfloat16_tensor_serves_as_the_data():
+    module, rows = nn.Linear(3, 1).bfloat16(), torch.tensor(X).bfloat16()
+    assert TabularExplainer(module, rows).explain(rows[0]).prediction == module(rows[:1]).item()

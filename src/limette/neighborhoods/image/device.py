@@ -11,6 +11,7 @@ from limette.neighborhoods.image.painters import (
     ArrayPainter,
     BlendingPainter,
     Painter,
+    PillowPainter,
     TensorPainter,
 )
 from limette.neighborhoods.image.picture import Picture, Pixels
@@ -47,8 +48,18 @@ def prepared_painter(
     Returns:
         The painter, and the part of the photograph that the model sees, if that is not all.
     """
-    photo, hidden = (np.ascontiguousarray(rgb_bytes(picture, x)) for x in (picture.pixels, fill))
+    photo, hidden = _as_photos(picture, fill)
     framing = find_framing(prepare, picture.size)
     if framing is None or (image := prepare(photo)) is None or (blank := prepare(hidden)) is None:
         return ArrayPainter(Picture(photo), hidden, regions), None
     return BlendingPainter(place(image), place(blank), framing.seen(regions.labels)), framing.crop
+
+
+def photo_painter(picture: Picture, fill: Pixels, regions: Regions) -> Painter:
+    """A painter of RGB Pillow images, as a pipeline takes them."""
+    photo, hidden = _as_photos(picture, fill)
+    return PillowPainter(ArrayPainter(Picture(photo), hidden, regions), "RGB", {})
+
+
+def _as_photos(picture: Picture, fill: Pixels) -> list[Pixels]:
+    return [np.ascontiguousarray(rgb_bytes(picture, pixels)) for pixels in (picture.pixels, fill)]
