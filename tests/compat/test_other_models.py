@@ -54,14 +54,8 @@ def test_an_output_that_was_not_explained_is_not_passed_off_as_another():
         regression().as_list(2)
     with pytest.raises(LimetteError, match="has 3 outputs"):
         regression(labels=(3,))
-
-
-def test_several_outputs_are_explained_at_once():
-    found = regression(labels=iter([2, 0]))
-    assert [found.as_list(output)[0] for output in (0, 2)] == [leading(0), leading(2)]
-    assert found.to_limette().target == "output 2"
-    assert found.to_limette(0).prediction == DATA[0, 0]
-    assert all(name in found.as_html() for name in ("output 0", "output 2"))
+    with pytest.raises(LimetteError, match="once for each"):
+        regression(labels=range(3))
 
 
 @pytest.mark.parametrize("labels", [(0,), (1,), (0, 1), None, "price"])

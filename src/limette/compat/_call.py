@@ -106,6 +106,12 @@ class Call:
             return list(np.argsort(prediction)[-self.top :].tolist())
         if self._outputs is not None and len(prediction) > 1:
             self.labels, self._outputs = _listed(self._outputs), None
+            # Programs take label 0 of a regression for the negative of label 1.
+            if len(set(self.labels)) > 1:
+                raise LimetteError(
+                    "An explanation of a regression holds one output, but labels names "
+                    f"{len(self.labels):,}. Call explain_instance once for each."
+                )
         for label in self.labels:
             if not -len(prediction) <= label < len(prediction):
                 raise LimetteError(

@@ -58,8 +58,7 @@ class Explanation(Weights):
 
     Attributes:
         local_exp: Label to (feature number, weight) pairs, largest absolute weight first. A
-            regression has its weights under 1, and their negatives under 0. If several of its
-            outputs were asked for, each has its own under its position.
+            regression has its weights under 1, and their negatives under 0.
         intercept: Label to the surrogate's intercept.
         score: The surrogate's held-out R², for the top label or else the last of `labels`.
         local_pred: That surrogate at the instance, in an array of one.
@@ -71,8 +70,8 @@ class Explanation(Weights):
         domain_mapper: Names the features.
     """
 
-    # Of a regression with several outputs, the positions of those explained.
-    _outputs: tuple[int, ...] = ()
+    # Of a regression with several outputs, the position of the one explained.
+    _output: int | None = None
 
     def __init__(
         self,
@@ -101,15 +100,13 @@ class Explanation(Weights):
             if self.class_names is None:
                 self.class_names = list(map(str, range(len(self.predict_proba))))
             return
-        first = next(iter(found.results))
-        values = found.outputs[:, first]
+        (output,) = found.results
+        self._output = output if found.outputs.shape[1] > 1 else None
+        values = found.outputs[:, output]
         self.predicted_value, self.min_value, self.max_value = values[0], values.min(), values.max()
-        if found.outputs.shape[1] > 1:
-            self._outputs = tuple(found.results)
-        if len(found.results) == 1:
-            self._results, pairs = {1: found.results[first]}, self.local_exp[first]
-            self.intercept |= dict.fromkeys((0, 1), self.intercept[first])
-            self.local_exp |= {0: [(id_, -weight) for id_, weight in pairs], 1: pairs}
+        self._results, pairs = {1: found.results[output]}, self.local_exp[output]
+        self.intercept |= dict.fromkeys((0, 1), self.intercept[output])
+        self.local_exp |= {0: [(id_, -weight) for id_, weight in pairs], 1: pairs}
 
     def available_labels(self) -> list[int]:
         """The labels that were explained."""
@@ -196,17 +193,15 @@ class Explanation(Weights):
         return page("Explanation", Markup("\n").join(map(fragment, views)))
 
     def _key(self, label: int) -> int:
-        if self.mode == "classification" or len(self._outputs) > 1:
-            return label
-        if self._outputs and label not in (*self._outputs, self.dummy_label):
+        if self._output is not None and label not in (self._output, self.dummy_label):
             raise UnexplainedLabelError(
-                f"Output {label!r} was not explained, only {self._outputs[0]}. "
+                f"Output {label!r} was not explained, only {self._output}. "
                 f"Give explain_instance labels=({label!r},)."
             )
-        return self.dummy_label
+        return label if self.mode == "classification" else self.dummy_label
 
     def _leading_label(self) -> int:
-        return self._outputs[0] if self._outputs else super()._leading_label()
+        return super()._leading_label() if self._output is None else self._output
 
     def _converted(self, label: int, **naming: Any) -> native.Explanation:
         label, mapper = self._key(label), self.domain_mapper
@@ -217,10 +212,8 @@ class Explanation(Weights):
             return plain._describe(int(id_), str(name))
 
         result = self._native(label, plain._instance(), describe)
-        if len(self._outputs) > 1:
-            return result
         if self.mode != "classification":
-            name = result.target if self._outputs else "output"
+            name = "output" if self._output is None else result.target
             value = result.prediction if self.predicted_value is None else self.predicted_value
             outputs: dict[native.Label, float] = {name: float(value)}
             result = replace(result, unit="value", target=name)
@@ -236,9 +229,7 @@ class Explanation(Weights):
     def _views(
         self, labels: Iterable[int] | None, all_outputs: bool, options: dict[str, Any]
     ) -> list[native.Explanation]:
-        if len(self._outputs) > 1:
-            labels = self._outputs if labels is None else labels
-        elif labels is None or self.mode != "classification":
+        if labels is None or self.mode != "classification":
             labels = self.available_labels() if self.mode == "classification" else [1]
         views = []
         for view in map(self._converted, labels):

@@ -195,7 +195,7 @@ class LimeTabularExplainer:
         Args:
             data_row: An array, a list, a Series, a dict, or a frame or sparse matrix of one row.
             predict_fn: From a batch of rows to their probabilities, or to a regression's values.
-            labels: Of a regression with several outputs, those to explain. By default the first.
+            labels: Of a regression with several outputs, the one to explain. By default the first.
             sampling_method: `"gaussian"` or `"lhs"`. They estimate the same weights, and both
                 get Limette's own sampling.
         """

@@ -83,10 +83,7 @@ def _instance(data: Any, position: int) -> Any:
 
 def _all_labels(explanation: Explanation) -> native.Explanation:
     """One result that has every label's weights, in no unit in particular."""
-    if explanation.mode == "classification":
-        labels = explanation.available_labels()
-    else:
-        labels = list(explanation._outputs or [1])
+    labels = explanation.available_labels() if explanation.mode == "classification" else [1]
     results = list(map(explanation.to_limette, labels))
     attributions = tuple(item for result in results for item in result.attributions)
     return replace(results[0], attributions=attributions, unit="value")
