@@ -1,11 +1,13 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import limette
+from limette.explainers import driver
 from tests.sets import toys
 
 TEXTS = toys.texts(12)
@@ -121,12 +123,117 @@ def test_some_other_file_is_left_alone(path, content):
     assert path.read_bytes() == content
 
 
-def test_a_damaged_line_is_named(path):
-    run(path)
+DAMAGE = {
+    "cut": lambda line: line[:50] + b"\n",
+    "cut with its line end": lambda line: line[:50],
+    "zeros": lambda line: bytes(len(line) - 1) + b"\n",
+    "no UTF-8": lambda line: b"\xff" * 20 + line[20:],
+    "other JSON": lambda line: b"[]\n",
+    "a digit": lambda line: line.replace(b'"prediction":0', b'"prediction":1'),
+    "an option": lambda line: line.replace(b'"seed":0', b'"seed":1'),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("number", [0, 5, 11])
+def test_a_damaged_line_costs_only_itself(path, damage, number):
+    whole = run(path)
     lines = path.read_bytes().splitlines(keepends=True)
-    path.write_bytes(b"".join([*lines[:2], lines[2][:50] + b"\n", *lines[3:]]))
-    with pytest.raises(limette.LimetteError, match="line 3"):
+    lines[number] = DAMAGE[damage](lines[number])
+    path.write_bytes(b"".join(lines))
+    model = toys.Counting(toys.sentiment)
+    assert run(path, model) == whole
+    assert sum(model.batches) == 11 + 2**4
+    assert sorted(limette.load(path).indices) == list(range(12))
+
+
+def test_loading_names_a_damaged_line_and_passes_over_an_unfinished_one(path):
+    run(path)
+    content = path.read_bytes()
+    path.write_bytes(content[:-30])
+    assert len(limette.load(path)) == 11
+    path.write_bytes(content.replace(b'"index":2,', b'"index":3,'))
+    with pytest.raises(limette.LimetteError, match=r"(?s)line 3 is damaged.*Repeat the call"):
+        limette.load(path)
+
+
+def test_rows_that_were_saved_twice_count_once(path):
+    whole = run(path)
+    path.write_bytes(2 * path.read_bytes())
+    assert limette.load(path) == whole == run(path)
+    assert path.read_bytes().count(b"\n") == 12
+
+
+def test_all_but_a_few_texts_are_saved_though_the_model_answers_whole_batches(path):
+    model = toys.Failing(toys.sentiment, lambda _, inputs: inputs > 29 * 16, KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        run(path, model, toys.texts(40))
+    assert len(limette.load(path)) >= 29 - 4
+    assert limette.load(path) == caught.value.finished
+
+
+@pytest.mark.parametrize(
+    ("per_call", "per_input", "most_unsaved", "most_calls"),
+    [(0, 0.5, 8, 300), (0, 1e-5, 1000 / 8, 50), (1, 1e-5, 1000 / 8, 50)],
+)
+def test_slow_models_risk_few_rows_and_others_share_batches(
+    path, monkeypatch, per_call, per_input, most_unsaved, most_calls
+):
+    clock, unsaved, data = [0.0], [], toys.frame(1000)
+    monkeypatch.setattr(driver, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+
+    def model(rows):
+        clock[0] += per_call + per_input * len(rows)
+        unsaved.append(sum(counted.batches) - 63 - path.read_bytes().count(b"\n"))
+        return toys.price(rows)
+
+    counted = toys.Counting(model)
+    explainer = limette.TabularExplainer(counted, data, neighborhood="bins")
+    many = explainer.explain_many(data, num_samples=64, checkpoint=path)
+    assert many.model_calls == 63 + 1000
+    assert max(unsaved) <= most_unsaved
+    assert len(counted.batches) <= most_calls
+
+
+def test_a_second_call_is_refused_while_the_first_is_at_work(path):
+    (link := path.with_name("link.jsonl")).symlink_to(path)
+
+    def model(batch):
+        for name in (path, link):
+            with pytest.raises(limette.LimetteError, match="in use by another call"):
+                run(name)
+        return toys.sentiment(batch)
+
+    assert run(path, model) == limette.load(path) == run(path)
+
+
+def test_another_process_is_refused_and_a_killed_one_leaves_no_lock(path):
+    # The forked child stands for a pool's worker, which outlives a killed parent.
+    script = (
+        "import os, sys, limette\n"
+        "def model(batch):\n"
+        "    if not os.fork(): print(flush=True)\n"
+        "    sys.stdin.read(); os._exit(0)\n"
+        "limette.TextExplainer(model).explain_many(['a'], checkpoint=sys.argv[1])"
+    )
+    command = [sys.executable, "-c", script, path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
+        first.stdout.readline()
+        with pytest.raises(limette.LimetteError, match="in use by another call"):
+            run(path)
+        first.kill()
+        first.wait()
+        assert len(run(path)) == 12
+
+
+def test_a_full_disk_is_one_line_and_loses_nothing(path):
+    with (
+        toys.room_for(8000),
+        pytest.raises(limette.LimetteError, match="Free some space") as caught,
+    ):
         run(path)
+    assert len(caught.value.finished) == len(limette.load(path)) + 1 > 1
+    assert run(path) == run(None)
 
 
 def test_a_bad_path_is_refused_before_any_work(tmp_path):

@@ -44,8 +44,16 @@ def test_a_lambda_on_rows_pays_for_the_stream_once_a_worker(client):
 
 
 def test_a_failure_names_its_instance(client):
-    with pytest.raises(KeyError, match="explained instance 33"):
+    with pytest.raises(KeyError, match="explained instance 33") as caught:
         limette.TextExplainer(toys.Fragile("n33", KeyError)).explain_many(TEXTS, executor=client)
+    assert caught.value.finished.indices[:33] == tuple(range(33))
+
+
+def test_a_failure_can_be_skipped(client, serial):
+    explainer = limette.TextExplainer(toys.Fragile("n33", KeyError))
+    many = explainer.explain_many(TEXTS, executor=client, on_error="skip")
+    assert many.skipped == {33: "KeyError: 'no good'"}
+    toys.assert_same(many, [*serial[:33], *serial[34:]])
 
 
 def test_a_worker_killed_midway_changes_nothing(client, serial, tmp_path):

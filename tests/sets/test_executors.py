@@ -9,6 +9,10 @@ from tests.sets import toys
 TEXTS = toys.texts(60)
 
 
+def fourth_call(number, _):
+    return number == 4
+
+
 def new_processes():
     return futures.ProcessPoolExecutor(2, multiprocessing.get_context("spawn"))
 
@@ -77,6 +81,34 @@ def test_a_failure_is_named_and_finished_work_is_kept(request, pool, serial, tmp
     toys.assert_same(limette.TextExplainer(toys.sentiment).explain_many(TEXTS, **options), serial)
 
 
+@pytest.mark.parametrize("pool", ["threads", "processes"])
+@pytest.mark.parametrize("error", [KeyError, KeyboardInterrupt])
+def test_the_error_holds_what_every_worker_finished(request, pool, error, serial):
+    explainer = limette.TextExplainer(toys.Fragile("n41", error))
+    with pytest.raises(error) as caught:
+        explainer.explain_many(TEXTS, executor=request.getfixturevalue(pool))
+    finished = caught.value.finished
+    assert len(finished) >= (41 if error is KeyError else 25)
+    toys.assert_same(finished, [serial[i] for i in finished.indices])
+
+
+@pytest.mark.parametrize("pool", ["threads", "processes"])
+def test_a_passing_fault_on_a_worker_is_no_failure(request, pool, serial):
+    model = toys.Failing(toys.sentiment, fourth_call)
+    many = limette.TextExplainer(model).explain_many(TEXTS, executor=request.getfixturevalue(pool))
+    toys.assert_same(many, serial)
+    assert many.model_calls > serial.model_calls
+
+
+def test_processes_skip_but_not_everything(processes):
+    explainer = limette.TextExplainer(toys.Fragile("n41", AwkwardError))
+    many = explainer.explain_many(TEXTS, executor=processes, on_error="skip")
+    assert (len(many), list(many.skipped)) == (59, [41])
+    assert "no good" in many.skipped[41]
+    with pytest.raises(limette.LimetteError, match="Skipping cannot help"):
+        explainer.explain_many(TEXTS, executor=processes, on_error="skip", target="spam")
+
+
 class AwkwardError(Exception):
     """Pickles, but cannot be unpickled."""
 
@@ -98,11 +130,14 @@ def test_a_model_that_cannot_travel_is_refused(processes):
 
 def test_a_dead_process_loses_no_saved_work(serial, tmp_path):
     path = tmp_path / "work.jsonl"
-    with new_processes() as pool, pytest.raises(futures.BrokenExecutor):
+    with new_processes() as pool, pytest.raises(futures.BrokenExecutor) as caught:
         limette.TextExplainer(toys.Fragile("n59")).explain_many(
             TEXTS, executor=pool, checkpoint=path
         )
-    assert len(limette.load(path)) > 30
+    finished = caught.value.finished
+    assert finished.indices == tuple(sorted(limette.load(path).indices))
+    assert len(finished) > 45
+    toys.assert_same(finished, [serial[i] for i in finished.indices])
     resumed = limette.TextExplainer(toys.sentiment).explain_many(TEXTS, checkpoint=path)
     toys.assert_same(resumed, serial)
 

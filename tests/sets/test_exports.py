@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -49,6 +50,44 @@ def test_a_bad_line_is_named(change, message, tmp_path):
     (tmp_path / "bad.jsonl").write_text(f"{json.dumps(first)}\n{json.dumps(second | change)}\n")
     with pytest.raises(limette.LimetteError, match=message):
         limette.load(tmp_path / "bad.jsonl")
+
+
+def test_a_file_that_has_lost_lines_is_refused(tmp_path):
+    many, path = toys.of_weights([{"a": 1.0}, {"b": 2.0}, {"c": 3.0}]), tmp_path / "many.jsonl"
+    many.save(path)
+    lines = path.read_bytes().splitlines(keepends=True)
+    for kept in (lines[:1], lines[:2], lines[1:], lines[::2], lines + lines[:2]):
+        path.write_bytes(b"".join(kept))
+        with pytest.raises(limette.LimetteError, match=f"has {len(kept)} lines .* saved with 3"):
+            limette.load(path)
+    path.write_bytes(b"".join(lines + lines[::-1]).rstrip())
+    assert limette.load(path).indices == (0, 1, 2, 2, 1, 0)
+
+
+def test_a_file_of_the_first_release_that_may_have_been_cut_opens_with_a_warning(tmp_path):
+    path = tmp_path / "many.jsonl"
+    path.write_bytes(FIXTURE.read_bytes().splitlines(keepends=True)[1])
+    with pytest.warns(UserWarning, match="may have been cut short"):
+        assert limette.load(path).indices == (0,)
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet", ".html", ".png", ".svg", ".pdf"])
+def test_a_full_disk_is_one_line_and_harms_no_file(suffix, tmp_path):
+    many, path = toys.of_weights([{"a": 1.0}] * 99), tmp_path / f"many{suffix}"
+    many.save(path)
+    content = path.read_bytes()
+    with toys.room_for(999), pytest.raises(limette.LimetteError, match="Free some space") as caught:
+        many.save(path)
+    assert isinstance(caught.value, OSError)
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], content)
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(path := tmp_path / "many.jsonl")
+    with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        toys.of_weights([{"a": 1.0}]).save(path)
+        assert json.loads(reader.read())["lines"] == 1
+    assert path.is_fifo()
 
 
 def test_the_table_has_a_row_for_each_attribution():

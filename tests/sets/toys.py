@@ -1,6 +1,7 @@
 """Small models and made-up data. They stand in a module so that other processes can load them."""
 
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,18 @@ class Traveller:
 
     def __call__(self, batch):
         return sentiment(batch)
+
+
+@contextmanager
+def room_for(size):
+    """No file may grow past so many bytes, as on a disk that fills up."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def of_weights(rows, **fields):

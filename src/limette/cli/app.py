@@ -2,19 +2,30 @@
 
 import io
 import os
+import signal
 import sys
+import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from limette import LimetteError
+from limette import Explanations, LimetteError
 from limette.cli.commands import explain, report, show
 from limette.cli.demo import demo
-from limette.cli.messages import pending_notes, tell, tell_notes
+from limette.cli.messages import first_line, pending_notes, tell, tell_notes
+from limette.cli.results import rescue
+from limette.explainers.failures import finished_note
+from limette.explanation.files import NO_ROOM
 
-_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+_FAILED, _BAD_INPUT, _INTERRUPTED, _TERMINATED = 1, 2, 130, 143
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM has come."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -33,21 +44,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         tokens = sys.argv[1:] if arguments is None else arguments
         chosen, bound, _ = app.parse_args(tokens, print_error=False, exit_on_error=False)
-        chosen(*bound.args, **bound.kwargs)
+        with _keeping_finished_work(bound.arguments), _stopping_on_sigterm():
+            chosen(*bound.args, **bound.kwargs)
         sys.stdout.flush()
     except CycloptsError as error:
         tell(f"Error: {' '.join(str(error).split())} See --help.")
         return _BAD_INPUT
     except LimetteError as error:
-        tell(" ".join(["Error:", str(error), *getattr(error, "__notes__", ())]))
+        _tell_with_notes(f"Error: {error}", error)
         return _BAD_INPUT
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    except KeyboardInterrupt as error:
+        if hasattr(error, "__notes__"):
+            _tell_with_notes("Stopped.", error)
+        return _TERMINATED if isinstance(error, _Terminated) else _INTERRUPTED
     except BrokenPipeError:
-        # The reader has left, as `head` does. Python would fail again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()  # The reader has left, as `head` does.
         return _FAILED
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            _drop_output()
+            _tell_with_notes(f"Error: {first_line(error)}. Free some space.", error)
+            return _BAD_INPUT
         tell_notes()
         # Usually the model's own, whose message may quote the user's text.
         for line in traceback.format_exc().rstrip().split("\n"):
@@ -56,3 +73,45 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         pending_notes.clear()
     return 0
+
+
+@contextmanager
+def _keeping_finished_work(arguments: Mapping[str, Any]) -> Iterator[None]:
+    """The results on an error would end with this process, so put them in a file."""
+    try:
+        yield
+    except BaseException as error:
+        finished = getattr(error, "finished", None)
+        if isinstance(finished, Explanations) and finished and arguments.get("out"):
+            note = rescue(finished, arguments["out"][0], arguments.get("checkpoint"))
+            error.__notes__[error.__notes__.index(finished_note(finished))] = note
+        raise
+
+
+@contextmanager
+def _stopping_on_sigterm() -> Iterator[None]:
+    """Stop as for Ctrl-C, which ends the workers and keeps what is finished."""
+
+    def stop(*_: object) -> None:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():  # Only that one gets signals.
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _tell_with_notes(line: str, error: BaseException) -> None:
+    tell(" ".join([line, *getattr(error, "__notes__", ())]))
+
+
+def _drop_output() -> None:
+    """Output that cannot be written would fail again when Python flushes it at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

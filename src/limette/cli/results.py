@@ -1,5 +1,6 @@
 """Printing and saving results."""
 
+import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from limette import Explanation, Explanations, LimetteError
 from limette.cli.extras import require
 from limette.cli.messages import tell
 from limette.render import overview, wording
-from limette.render.formats import short
+from limette.render.formats import counted, short
 
 DATA_FORMATS = (".jsonl", ".csv", ".parquet")
 _FEATURES_SHOWN = 10
@@ -34,6 +35,23 @@ def save(result: Explanation | Explanations, path: Path) -> None:
     """Write one file, and say so."""
     result.save(path)
     tell(f"Wrote {path}")
+
+
+def rescue(finished: Explanations, out: Path, checkpoint: Path | None) -> str:
+    """Keep what a report had finished when it failed, and say where it is."""
+    count = f"The {counted(len(finished), 'explanation')} finished so far"
+    if checkpoint is not None:
+        return f"Run the command again to resume from {str(checkpoint)!r}."
+    endings = (f".partial{f'-{n}' if n > 1 else ''}.jsonl" for n in itertools.count(1))
+    path = next(path for path in map(out.with_suffix, endings) if not path.exists())
+    try:
+        finished.save(path)
+    except (LimetteError, OSError):
+        return f"{count} could not be saved."
+    return (
+        f"{count} went to {str(path)!r}, which `limette show` opens. "
+        "With --checkpoint, a run can resume."
+    )
 
 
 def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:

@@ -1,10 +1,13 @@
 """The processes or the cluster that share a report's work."""
 
+import multiprocessing
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -39,15 +42,40 @@ def executor(jobs: int, scheduler: str | None, model_name: str) -> Iterator[Any]
         with ThreadPoolExecutor(jobs) as threads:
             yield threads
     elif jobs > 1:
-        # Unlike the standard pool, it can send lambdas, and never forks a model's threads.
-        from joblib.externals.loky import ProcessPoolExecutor, cpu_count
-
-        share = str(max(1, cpu_count() // jobs))
-        limits = {name: os.environ.get(name, share) for name in _THREAD_LIMITS}
-        with ProcessPoolExecutor(jobs, env=limits) as pool:
+        with _processes(jobs) as pool:
             yield pool
     else:
         yield None
+
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[Any]:
+    # Unlike the standard pool, it can send lambdas, and never forks a model's threads.
+    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+
+    share = str(max(1, cpu_count() // jobs))
+    limits = {name: os.environ.get(name, share) for name in _THREAD_LIMITS}
+    # Only this process holds the pipe's other end, which closes however the process ends.
+    lifeline, held = multiprocessing.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(jobs, env=limits, initializer=_end_with, initargs=(lifeline,))
+    with lifeline, held, pool:
+        try:
+            yield pool
+        except BaseException:
+            pool.shutdown(kill_workers=True)
+            raise
+
+
+def _end_with(lifeline: Any) -> None:
+    """Runs in each worker, and ends it when the command ends."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command to act on.
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _is_onnx(model_name: str) -> bool:

@@ -3,97 +3,122 @@
 import hashlib
 import os
 import time
+from contextlib import ExitStack, suppress
 from dataclasses import fields
 from typing import Any, NoReturn, final
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from limette.errors import LimetteError
 from limette.explainers.backlog import Backlog
 from limette.explainers.batching import Sender
 from limette.explainers.driver import Work
-from limette.explainers.loop import Job, Ledger, Order
-from limette.explanation.files import FilePath, as_path
+from limette.explainers.loop import Job, Order
+from limette.explainers.same_model import Comparison
+from limette.explanation.files import NO_ROOM, FilePath, as_path, no_room, replacing, writing_to
 from limette.explanation.instances import ImageInstance, Instance
-from limette.explanation.json_lines import Record
+from limette.explanation.json_lines import CHECKPOINT_START, Record, fails_checksum, with_checksum
 from limette.explanation.json_reading import parse_line
-from limette.explanation.json_writing import to_line
+from limette.explanation.json_writing import FORMAT_VERSION, to_line
 from limette.explanation.result import Explanation
 from limette.neighborhoods.protocol import Neighborhood
 
-_LINE_START = b'{"checkpoint":'
 _SYNC_SECONDS = 1.0
 # The model is asked again about this many saved instances, to see that it is the same model.
 _PROBES = 64
-# Outputs are the same within a float32's rounding by batch, or if the weights dwarf the difference.
-_ROUNDING = 1e-5
-_NEGLIGIBLE = 1e-3
 
 
 @final
 class Checkpoint:
-    """JSON Lines that only ever grow. Each line also says which instance it is about."""
+    """JSON Lines that one call at a time adds to. Each also says which instance it is about."""
 
     def __init__(self, path: FilePath, count: int) -> None:
         """Open the file for a call on `count` instances, and change nothing in it yet."""
-        location = as_path(path)
+        self._path, self._location = path, as_path(path).resolve()
         self._name, self._count = f"The checkpoint {os.fspath(path)!r}", count
+        self._held = ExitStack()
+        cure = "Name a file in a folder that exists and that you may write to."
+        if self._location.exists() and not self._location.is_file():
+            raise LimetteError(f"{self._name} cannot be opened: it is not a plain file. {cure}")
         try:
-            self._file = location.open("a+b")
-        except OSError as error:
+            self._location.open("ab").close()  # The lock would make a missing folder.
+            # The system frees this lock when its process ends, however that happens.
+            self._held.enter_context(FileLock(f"{self._location}.lock", timeout=0))
+        except Timeout:
             raise LimetteError(
-                f"{self._name} cannot be opened: {error.strerror}. "
-                "Name a file in a folder that exists and that you may write to."
+                f"{self._name} is in use by another call. Wait for that to end, or name another "
+                "file. To share out the work of one call, give it an executor (--jobs)."
+            ) from None
+        except OSError as error:
+            if error.errno in NO_ROOM:
+                raise no_room(path, error) from None
+            raise LimetteError(
+                f"{self._name} cannot be opened: {error.strerror}. {cure}"
             ) from error
+        self._file = self._location.open("a+b")
         self._synced = time.monotonic()
 
-    def close(self) -> None:
-        """Put the last lines on the disk."""
-        with self._file:
+    def __enter__(self) -> "Checkpoint":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """Put the last lines on the disk, and let other calls have the file."""
+        # A failure to do so must not hide the error that is ending the call.
+        tolerated = () if kind is None else (OSError, ValueError)
+        with self._held, suppress(*tolerated), writing_to(self._path), self._file:
             os.fsync(self._file.fileno())
 
     def append(self, record: Record) -> None:
         """Save one explanation. It survives a kill at once, and a power cut within a second."""
         mark = {"instances": self._count, "digest": _digest(record.explanation.instance)}
-        self._file.write(to_line({"checkpoint": mark} | record.to_dict()))
-        self._file.flush()
-        if time.monotonic() - self._synced > _SYNC_SECONDS:
-            os.fsync(self._file.fileno())
-            self._synced = time.monotonic()
+        with writing_to(self._path):
+            self._file.write(with_checksum(to_line({"checkpoint": mark} | record.to_dict())))
+            self._file.flush()
+            if time.monotonic() - self._synced > _SYNC_SECONDS:
+                os.fsync(self._file.fileno())
+                self._synced = time.monotonic()
 
     def resume(self, work: Work, instances: Any) -> tuple[dict[int, Explanation], int]:
         """The saved explanations by position, and their model calls, if they fit this call."""
         saved: dict[int, Explanation] = {}
         digests: dict[int, object] = {}
+        sound: list[tuple[int, int]] = []  # each good line's offset and length
         calls = end = 0
+        recognised = False
         self._file.seek(0)
-        for number, line in enumerate(self._file, 1):
-            if number == 1 and not _LINE_START.startswith(line[: len(_LINE_START)]):
-                self._refuse("is some other file")
-            if not line.endswith(b"\n"):  # A kill cut it short.
-                break
-            record, digest = self._read(line, f"{self._name}, line {number},", work.job)
-            saved[record.position], digests[record.position] = record.explanation, digest
-            calls, end = max(calls, record.total_model_calls), end + len(line)
+        for number, whole in enumerate(self._file, 1):
+            end += len(whole)
+            # A damaged line may have lost its line end, and so run into the next.
+            line = whole[max(whole.rfind(CHECKPOINT_START), 0) :]
+            if number == 1:
+                recognised = CHECKPOINT_START.startswith(whole[: len(CHECKPOINT_START)])
+            if found := self._read(line, f"{self._name}, line {number},", work.job):
+                record, digest = found
+                recognised, calls = True, max(calls, record.total_model_calls)
+                if record.position not in saved:
+                    saved[record.position], digests[record.position] = record.explanation, digest
+                    sound.append((end - len(line), len(line)))
+        if end and not recognised:
+            self._refuse("is some other file")
+        calls += self._check(work, instances, saved, digests)
+        self._keep_only(sound)
+        return saved, calls
 
-        positions = sorted(saved)
-        probed = set(positions[:: 1 + len(positions) // _PROBES])
-        sender = Sender(work.job.model, work.batch_size, lambda _: None)
-        backlog = Backlog(instances, positions)
-        while backlog:
-            chunk, first = backlog.take()
-            for position, neighborhood in enumerate(work.neighborhoods(chunk), first):
-                if _digest(neighborhood.instance) != digests[position]:
-                    self._refuse(f"is from other inputs: instance {position} differs")
-                if position in probed:
-                    self._probe(work.job, sender, neighborhood, position, saved[position])
-        self._file.seek(end)
-        self._file.truncate()
-        return saved, calls + sender.sent
-
-    def _read(self, line: bytes, source: str, job: Job) -> tuple[Record, object]:
-        form = parse_line(line, source)
-        record, mark = Record.from_dict(form, source), form.get("checkpoint")
+    def _read(self, line: bytes, source: str, job: Job) -> tuple[Record, object] | None:
+        """A line's record and its instance's digest. None if it is damaged or was cut short."""
+        if not line.endswith(b"\n") or fails_checksum(line):
+            return None
+        form = None
+        try:
+            form = parse_line(line, source)
+            record = Record.from_dict(form, source)
+        except LimetteError:
+            version = form.get("format_version") if isinstance(form, dict) else None
+            if type(version) is int and version > FORMAT_VERSION:
+                raise
+            return None
+        mark = form.get("checkpoint")
         if not isinstance(mark, dict) or type(mark.get("instances")) is not int:
             self._refuse("holds lines from some other file")
         # Unfinished instances may be mended or removed: one of them may be why the call stopped.
@@ -109,35 +134,61 @@ class Checkpoint:
             self._refuse(f"is from other options: {'; '.join(changes)}")
         return record, mark.get("digest")
 
+    def _check(
+        self, work: Work, instances: Any, saved: dict[int, Explanation], digests: dict[int, object]
+    ) -> int:
+        """Refuse what this call would not have given. Returns the model calls that it took."""
+        positions = sorted(saved)
+        probed = set(positions[:: 1 + len(positions) // _PROBES])
+        sender = Sender(work.job.model, work.batch_size, lambda _: None)
+        comparison = Comparison(sender)
+        backlog = Backlog(instances, positions)
+        while backlog:
+            chunk, first = backlog.take()
+            for position, neighborhood in enumerate(work.neighborhoods(chunk), first):
+                if _digest(neighborhood.instance) != digests[position]:
+                    self._refuse(f"is from other inputs: instance {position} differs")
+                if position in probed:
+                    self._probe(work.job, comparison, neighborhood, position, saved[position])
+        if found := comparison.difference():
+            self._refuse(
+                f"is from another model: it gave {found.saved:.7g} for instance {found.position}, "
+                f"where this one gives {found.now:.7g}"
+            )
+        return sender.sent
+
     def _probe(
         self,
         job: Job,
-        sender: Sender,
+        comparison: Comparison,
         neighborhood: Neighborhood,
         position: int,
         saved: Explanation,
     ) -> None:
-        """Refuse a saved explanation that this call would not have given."""
         if not _has_features(neighborhood, saved):
             self._refuse(f"is from other options: instance {position} had other features")
-        ledger = Ledger()
-        sender.fill([(Order(neighborhood, None), ledger)])
-        now, before = ledger.first(1)[0], np.array(list(saved.outputs.values()))
-        meaning = job.model.meaning(ledger.first(1))
+        now = comparison.ask([Order(neighborhood, None)])
+        meaning = job.model.meaning(now)
         if meaning.labels != tuple(saved.outputs) or saved.unit not in (meaning.unit, "log-odds"):
             self._refuse("is from another model, or other class_names or task: its labels differ")
-        slack = _ROUNDING * np.abs(before).max()
-        if saved.unit != "log-odds":
-            slack += _NEGLIGIBLE * max((abs(a.weight) for a in saved.attributions), default=0)
-        worst = np.abs(now - before).argmax()
-        if abs(now[worst] - before[worst]) > slack:
-            self._refuse(
-                f"is from another model: it gave {before[worst]:.7g} for instance {position}, "
-                f"where this one gives {now[worst]:.7g}"
-            )
-        target = meaning.labels[job.column(meaning, before)]
+        before = np.array(list(saved.outputs.values()))
+        target = meaning.labels[job.column(meaning, before, saved.predicted_labels)]
         if target != saved.target:
             self._refuse(f"is from other options: target was {saved.target!r} and is {target!r}")
+        comparison.add(position, neighborhood, saved, now[0])
+
+    def _keep_only(self, sound: list[tuple[int, int]]) -> None:
+        """Drop every other line, so that the file loads."""
+        size = sum(length for _, length in sound)
+        if not sound or sum(sound[-1]) == size:
+            self._file.seek(size)
+            self._file.truncate()
+            return
+        with replacing(self._path) as mended, self._file:
+            for offset, length in sound:
+                self._file.seek(offset)
+                mended.write(self._file.read(length))
+        self._file = self._location.open("a+b")
 
     def _refuse(self, fault: str) -> NoReturn:
         raise LimetteError(

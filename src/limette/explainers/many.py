@@ -30,7 +30,7 @@ def explain_all(
         with ExitStack() as stack:
             checkpoint = None
             if path is not None:
-                checkpoint = stack.enter_context(closing(Checkpoint(path, len(instances))))
+                checkpoint = stack.enter_context(Checkpoint(path, len(instances)))
                 tally.done, tally.calls = checkpoint.resume(work, instances)
             backlog = Backlog(instances, tally.to_do())
             bar = stack.enter_context(Progress("instances", len(backlog), progress))
