@@ -72,6 +72,22 @@ def test_a_full_disk_under_standard_output_is_one_line(monkeypatch, capsys):
     assert capsys.readouterr().err.splitlines()[-1].endswith("Free some space.")
 
 
+def test_a_worker_that_dies_once_is_replaced(monkeypatch):
+    fragile = toys.Fragile("n17", once=Path("died").resolve())
+    assert report(monkeypatch, fragile, "--out", "m.jsonl", "--jobs", "2") == 0
+    assert fragile.once.exists()
+    toys.assert_same(
+        limette.load("m.jsonl"), limette.TextExplainer(toys.sentiment).explain_many(TEXTS)
+    )
+
+
+def test_a_worker_that_keeps_dying_is_one_line(monkeypatch, capsys):
+    assert report(monkeypatch, toys.Fragile("n29"), "--out", "m.html", "--jobs", "2") == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith("Error: A worker process died")
+    assert len(limette.load("m.partial.jsonl")) > 0
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
 def test_workers_end_with_the_command(name):

@@ -7,6 +7,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
@@ -16,7 +17,7 @@ from cyclopts import App, CycloptsError, Parameter
 from limette import Explanations, LimetteError
 from limette.cli.commands import explain, report, show
 from limette.cli.demo import demo
-from limette.cli.messages import first_line, pending_notes, tell, tell_notes
+from limette.cli.messages import pending_notes, tell, tell_notes
 from limette.cli.results import rescue
 from limette.explainers.failures import finished_note
 from limette.explanation.files import NO_ROOM
@@ -57,13 +58,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if hasattr(error, "__notes__"):
             _tell_with_notes("Stopped.", error)
         return _TERMINATED if isinstance(error, _Terminated) else _INTERRUPTED
+    except BrokenExecutor as error:
+        _tell_with_notes(
+            "Error: A worker process died, and so did its replacement. The model may crash, or "
+            "need more memory: try fewer --jobs.",
+            error,
+        )
+        return _FAILED
     except BrokenPipeError:
         _drop_output()  # The reader has left, as `head` does.
         return _FAILED
     except Exception as error:
         if isinstance(error, OSError) and error.errno in NO_ROOM:
             _drop_output()
-            _tell_with_notes(f"Error: {first_line(error)}. Free some space.", error)
+            _tell_with_notes(f"Error: {error.strerror}. Free some space.", error)
             return _BAD_INPUT
         tell_notes()
         # Usually the model's own, whose message may quote the user's text.

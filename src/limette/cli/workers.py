@@ -5,18 +5,19 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar, final
 
 from limette import LimetteError
 from limette.cli.extras import require
 from limette.cli.messages import first_line, quoted
 from limette.errors import check_count
 
+_T = TypeVar("_T")
 _CONNECT_SECONDS = 10
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -42,28 +43,43 @@ def executor(jobs: int, scheduler: str | None, model_name: str) -> Iterator[Any]
         with ThreadPoolExecutor(jobs) as threads:
             yield threads
     elif jobs > 1:
-        with _processes(jobs) as pool:
+        with _Processes(jobs) as pool:
             yield pool
     else:
         yield None
 
 
-@contextmanager
-def _processes(jobs: int) -> Iterator[Any]:
-    # Unlike the standard pool, it can send lambdas, and never forks a model's threads.
-    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+@final
+class _Processes(Executor):
+    """A pool that starts afresh when a worker has died, and that never outlives this process."""
 
-    share = str(max(1, cpu_count() // jobs))
-    limits = {name: os.environ.get(name, share) for name in _THREAD_LIMITS}
-    # Only this process holds the pipe's other end, which closes however the process ends.
-    lifeline, held = multiprocessing.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(jobs, env=limits, initializer=_end_with, initargs=(lifeline,))
-    with lifeline, held, pool:
+    def __init__(self, jobs: int) -> None:
+        self._max_workers = jobs
+        # Only this process holds the pipe's other end, which closes however the process ends.
+        self._lifeline, self._held = multiprocessing.Pipe(duplex=False)
+        self._pool = self._start()
+
+    def submit(self, task: Callable[..., _T], /, *args: Any, **kwargs: Any) -> Future[_T]:
         try:
-            yield pool
-        except BaseException:
-            pool.shutdown(kill_workers=True)
-            raise
+            return self._pool.submit(task, *args, **kwargs)
+        except BrokenExecutor:
+            self._pool = self._start()
+            return self._pool.submit(task, *args, **kwargs)
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        with self._lifeline, self._held:
+            self._pool.shutdown(kill_workers=kind is not None)  # type: ignore[call-arg]
+
+    def _start(self) -> Executor:
+        # Unlike the standard pool, it can send lambdas, and never forks a model's threads.
+        from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+
+        share = str(max(1, cpu_count() // self._max_workers))
+        limits = {name: os.environ.get(name, share) for name in _THREAD_LIMITS}
+        pool: Executor = ProcessPoolExecutor(
+            self._max_workers, env=limits, initializer=_end_with, initargs=(self._lifeline,)
+        )
+        return pool
 
 
 def _end_with(lifeline: Any) -> None:

@@ -190,6 +190,7 @@ class _FuturesPool:
         self._executor, self._assignment = executor, Assignment(work)
         self._call = uuid.uuid4().hex
         self._in_flight: dict[futures.Future[Finished | None], tuple[Any, int]] = {}
+        self._sent_again: set[int] = set()
 
     def open(self) -> None:
         pass
@@ -218,4 +219,16 @@ class _FuturesPool:
             except (pickle.PicklingError, AttributeError, TypeError) as error:
                 return Finished([], 0, failure=cannot_travel(error))
             except Exception as error:
-                return lost(range(first, first + len(chunk)), error)
+                if not self._send_again(chunk, first):
+                    return lost(range(first, first + len(chunk)), error)
+
+    def _send_again(self, chunk: Any, first: int) -> bool:
+        """Give a lost chunk a second chance, if the executor still takes work."""
+        if first in self._sent_again:
+            return False
+        self._sent_again.add(first)
+        try:
+            self.submit(chunk, first)
+        except Exception:
+            return False
+        return True
