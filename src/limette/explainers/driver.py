@@ -11,7 +11,7 @@ from limette.explainers.batching import Sender
 from limette.explainers.loop import Job, Loop, Order, explain_loop
 from limette.explainers.memo import Memo
 from limette.explainers.pace import STEP_INPUTS, Pace
-from limette.explainers.retries import Pending, book, insist, rows_in, unanswered
+from limette.explainers.retries import Pending, book, cancel, insist, unanswered
 from limette.explanation.result import Explanation
 from limette.neighborhoods.protocol import Neighborhood
 
@@ -74,9 +74,7 @@ class _Chunk:
     def withdraw(self, place: int) -> None:
         """Cancel the orders from a waiting instance on. Those after it will begin again."""
         withdrawn, self.waiting = self.waiting[place:], self.waiting[:place]
-        for begun in withdrawn:
-            for pending in begun.orders:
-                pending.ledger.ordered = rows_in(pending.ledger)
+        cancel([pending for begun in withdrawn for pending in begun.orders])
         self.again += [(begun.position, begun.neighborhood) for begun in withdrawn[1:]]
 
     def end_early(self) -> None:

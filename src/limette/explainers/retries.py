@@ -20,16 +20,11 @@ class Pending:
     end: int
 
 
-def rows_in(ledger: Ledger) -> int:
-    """How many outputs have come."""
-    return sum(map(len, ledger.outputs))
-
-
 def book(orders: Iterable[tuple[Order, Ledger]], ends: dict[int, int]) -> list[Pending]:
     """Note where the outputs will go. `ends` follows the ledgers of one step, by their ids."""
     booked = []
     for order, ledger in orders:
-        start = ends[id(ledger)] if id(ledger) in ends else rows_in(ledger)
+        start = ends[id(ledger)] if id(ledger) in ends else _rows_in(ledger)
         ends[id(ledger)] = start + _size(order)
         booked.append(Pending(order, ledger, start, ends[id(ledger)]))
     return booked
@@ -40,13 +35,22 @@ def unanswered(booked: Sequence[Pending]) -> list[tuple[Order, Ledger]]:
     left = []
     for pending in booked:
         order, ledger = pending.order, pending.ledger
-        if order.draws is None and not pending.start and ledger.decision is None:
+        if order.draws is None and not ledger.ordered and ledger.decision is None:
             ledger.outputs.clear()  # The model's decision comes later, and may have been cut off.
-        rows = rows_in(ledger)
+        rows = _rows_in(ledger)
         if rows < pending.end:
             draws = None if order.draws is None else order.draws[max(rows - pending.start, 0) :]
             left.append((replace(order, draws=draws), ledger))
     return left
+
+
+def cancel(booked: Sequence[Pending]) -> None:
+    """Take back the orders that were not answered in full, so that another loop may place them."""
+    for pending in reversed(booked):
+        ledger = pending.ledger
+        if (rows := _rows_in(ledger)) < pending.end:
+            ledger.ordered = min(rows, pending.start)
+            ledger.outputs[:] = [ledger.first(ledger.ordered)] if ledger.ordered else []
 
 
 def insist(sender: Sender, booked: Sequence[Pending]) -> None:
@@ -61,6 +65,10 @@ def insist(sender: Sender, booked: Sequence[Pending]) -> None:
             failures, last_owed = failures + 1 if owed == last_owed else 1, owed
             if failures == _ATTEMPTS:
                 raise
+
+
+def _rows_in(ledger: Ledger) -> int:
+    return sum(map(len, ledger.outputs))
 
 
 def _size(order: Order) -> int:
