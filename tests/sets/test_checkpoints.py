@@ -143,7 +143,7 @@ def test_a_damaged_line_costs_only_itself(path, damage, number):
     path.write_bytes(b"".join(lines))
     model = toys.Counting(toys.sentiment)
     assert run(path, model) == whole
-    assert sum(model.batches) == 11 + 2**4
+    assert sum(model.batches) == 11 + whole[0].model_calls
     assert sorted(limette.load(path).indices) == list(range(12))
 
 
@@ -165,7 +165,8 @@ def test_rows_that_were_saved_twice_count_once(path):
 
 
 def test_all_but_a_few_texts_are_saved_though_the_model_answers_whole_batches(path):
-    model = toys.Failing(toys.sentiment, lambda _, inputs: inputs > 29 * 16, KeyboardInterrupt)
+    paid = 29 * run(None)[0].model_calls
+    model = toys.Failing(toys.sentiment, lambda _, inputs: inputs > paid, KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt) as caught:
         run(path, model, toys.texts(40))
     assert len(limette.load(path)) >= 29 - 4

@@ -10,6 +10,7 @@ from tests.sets import toys
 
 TEXTS = toys.texts(40)
 CLEAN = limette.TextExplainer(toys.sentiment).explain_many(TEXTS)
+COST = CLEAN[0].model_calls
 
 
 def test_a_models_own_error_passes_through_with_the_instance_named():
@@ -69,17 +70,24 @@ def test_the_error_holds_the_instances_before_it_and_later_ones_are_not_paid_for
     finished = caught.value.finished
     assert finished.indices == tuple(range(17))
     toys.assert_same(finished, CLEAN[:17])
-    assert finished.model_calls == sum(model.batches) < 19 * 16
+    assert finished.model_calls == sum(model.batches) < 19 * COST + 20
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, SystemExit, ConnectionError])
 def test_whatever_stops_the_model_leaves_all_that_it_had_answered(error):
-    # 40 calls are for the texts themselves, and each has 15 more.
-    model = toys.Failing(toys.sentiment, lambda _, inputs: inputs > 40 + 29 * 15, error)
+    model = toys.Failing(toys.sentiment, lambda _, inputs: inputs == 40 * COST, error)
     with pytest.raises(error) as caught:
-        limette.TextExplainer(model, batch_size=15).explain_many(TEXTS)
-    assert caught.value.finished.indices == tuple(range(29))
-    toys.assert_same(caught.value.finished, CLEAN[:29])
+        limette.TextExplainer(model, batch_size=1).explain_many(TEXTS)
+    assert caught.value.finished.indices == tuple(range(39))
+    toys.assert_same(caught.value.finished, CLEAN[:39])
+
+
+@pytest.mark.parametrize("paid", [10, 19, 29, 39])
+def test_an_interruption_costs_half_the_work_at_most(paid):
+    model = toys.Failing(toys.sentiment, lambda _, inputs: inputs > paid * COST, KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        limette.TextExplainer(model).explain_many(TEXTS)
+    assert len(caught.value.finished) >= paid / 2
 
 
 def test_dear_instances_finish_a_few_at_a_time():

@@ -128,7 +128,7 @@ def test_a_model_that_breaks_down_midway_is_raised():
     model = toys.Failing(toys.sentiment, lambda _, inputs: inputs > 9000)
     with pytest.raises(ConnectionError, match="had been explained before") as caught:
         skipping(model, toys.texts(2000))
-    assert len(caught.value.finished) > 400
+    assert caught.value.finished.indices[:300] == tuple(range(300))
     assert model.calls < 1000
 
 

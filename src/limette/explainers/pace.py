@@ -36,7 +36,8 @@ class Pace:
 
     def has_room(self, under_way: int, inputs_sent: int) -> bool:
         """Whether another instance may begin."""
-        share = STEP_INPUTS / max(inputs_sent, 1)
+        # No more than are finished, and no more than one step's inputs would finish.
+        share = min(1, STEP_INPUTS / max(inputs_sent, 1))
         if self._checkpointed and self._seconds:
             at_risk = max(_SECONDS_AT_RISK, _CALLS_AT_RISK * self._quickest)
             share = min(share, SHARE_AT_RISK, at_risk / self._seconds)
