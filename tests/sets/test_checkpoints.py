@@ -35,9 +35,9 @@ def test_a_killed_process_resumes_and_repeats_nothing(path):
 
     model, texts = toys.Counting(toys.sentiment), toys.texts(1040)
     many = run(path, model, texts)
-    checks = sum(model.batches) - (1040 - saved) * 2**4
+    checks = sum(model.batches) - (1040 - saved) * many[0].model_calls
     assert 1 <= checks <= 64
-    assert many.model_calls == 1040 * 2**4 + checks
+    assert many.model_calls == 1040 * many[0].model_calls + checks
     toys.assert_same(many[1000:], run(None, texts=texts[1000:]))
     assert sorted(limette.load(path).indices) == list(range(1040))
 

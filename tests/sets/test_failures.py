@@ -90,6 +90,19 @@ def test_an_interruption_costs_half_the_work_at_most(paid):
     assert len(caught.value.finished) >= paid / 2
 
 
+@pytest.mark.parametrize("call", range(11, 18))
+def test_rows_that_share_samples_are_right_wherever_ctrl_c_comes(call):
+    data = toys.frame(400)
+    data.loc[[2, 4, 7], "city"] = "Rare"
+    model = toys.Failing(toys.price, lambda number, _: number == call, KeyboardInterrupt)
+    explainer = limette.TabularExplainer(model, data, neighborhood="bins", batch_size=200)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        explainer.explain_many(data[:20], max_samples=2048)
+    finished = caught.value.finished
+    alone = [explainer.explain(data.iloc[i], max_samples=2048) for i in finished.indices]
+    toys.assert_same(finished, alone)
+
+
 def test_dear_instances_finish_a_few_at_a_time():
     texts = [f"{text} {' '.join('abcdefghijkl')}" for text in TEXTS]
     model = toys.Failing(toys.sentiment, lambda _, inputs: inputs > 8 * 4096, KeyboardInterrupt)

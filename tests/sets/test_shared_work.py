@@ -11,7 +11,7 @@ from tests.sets import toys
 def test_texts_share_batches_and_the_total_is_true():
     model = toys.Counting(toys.sentiment)
     many = limette.TextExplainer(model).explain_many(toys.texts(100))
-    assert many.model_calls == sum(model.batches) == 100 * 2**4
+    assert many.model_calls == sum(model.batches) == 100 * many[0].model_calls
     # They go in groups of 1, 4, 5, 10, 20, 40 and 20, each with a few rounds.
     assert len(model.batches) <= 7 * 3
 

@@ -115,9 +115,8 @@ class Driver:
                 yield from self._send(chunk)
                 if needed_since is not None:
                     self._memo.trim(needed_since)
-            if chunk.shelved:
-                yield from self._finish_answered(chunk.shelved)
-            elif needed_since is not None:
+            yield from self._finish_answered(chunk.shelved)
+            if needed_since is not None:
                 self._memo.trim(needed_since)
         except BaseException:
             self._memo = Memo()  # It may count on outputs that will never come.
@@ -191,12 +190,9 @@ class Driver:
             if not self._send_together(chunk.waiting):
                 yield from self._send_apart(chunk)
         except (KeyboardInterrupt, SystemExit):
-            answered = []
-            for begun in chunk.waiting:
-                if unanswered(begun.orders):
-                    break
-                answered.append(begun)
-            yield from self._finish_answered([*answered, *chunk.ready, *chunk.shelved])
+            owed = (place for place, each in enumerate(chunk.waiting) if unanswered(each.orders))
+            chunk.withdraw(next(owed, len(chunk.waiting)))
+            yield from self._finish_answered([*chunk.waiting, *chunk.ready, *chunk.shelved])
             raise
         chunk.ready.extendleft(reversed(chunk.waiting))
         chunk.waiting.clear()
@@ -239,9 +235,12 @@ class Driver:
     def _finish_answered(self, answered: Iterable[_Begun]) -> Iterator[Result]:
         """The explanations that need no more from the model."""
         for begun in answered:
-            if isinstance(result := self._advance(begun, {}), Explanation):
+            while (result := self._advance(begun, {})) is None and not begun.orders:
+                pass
+            if result is None:
+                cancel(begun.orders)
+            elif isinstance(result, Explanation):
                 yield begun.position, result
-        self._memo = Memo()  # The others have ordered outputs that will never come.
 
 
 def _load(order: Order) -> float:
