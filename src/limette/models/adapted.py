@@ -35,7 +35,10 @@ class AdaptedModel:
         threshold: float | None,
     ) -> None:
         if activation and predictor.unit == "probability" and predictor.activation is None:
-            raise LimetteError("This model gives probabilities already. Leave activation out.")
+            raise LimetteError(
+                "This model gives probabilities already. Leave activation out. If they are raw "
+                "scores, as under a custom objective, pass a function that returns them."
+            )
         if threshold and predictor.unit == "score" and not activation:
             raise LimetteError(
                 "threshold is a probability, and this model gives scores. Pass "
