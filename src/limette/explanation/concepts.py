@@ -77,7 +77,10 @@ class Concepts:
         covers = sparse.csr_array(
             (used[used], (self.rows[used], self.columns[used])),
             shape=(self.explanations, len(self.names)),
-        ).astype(float)
+        )
+        # Before the cast, so that a repeat counts once. SciPy 1.13.0 does not do this itself.
+        covers.sum_duplicates()
+        covers = covers.astype(float)
         uncovered = self.importance.copy()
         # Gains only fall, so a stale one is an upper bound, and few need working out again.
         bounds = covers @ uncovered
