@@ -14,7 +14,12 @@ def column(run, *cells, name="t.csv"):
     [
         (["?", "1", "2"], "?", ["--missing", "?"], None),
         (["3+", "1", "2"], "3+", ["--as-text", "x"], "3+"),
-        (["1,5", "1", "2"], "1,5", ["--decimal", ","], 1.5),
+        (["1,234", "1", "2"], "1,234", ["--decimal", ","], 1.234),
+        (["1,234", "1", "2"], "1,234", ["--thousands", ","], 1234),
+        (["1,5", "1.5", "2.5"], "1,5", ["--as-text", "x"], "1,5"),
+        (["1.234", "2.345", "1,5"], "1.234", ["--thousands", "."], 1234),
+        (["10²", "1", "2"], "10²", ["--as-text", "x"], "10²"),
+        (["００７", "1", "2"], "００７", ["--as-number", "x"], 7),
         (["007", "120", "300"], "007", ["--as-text", "x"], "007"),
         (["007", "120", "300"], "007", ["--as-number", "x"], 7),
         (["$5", "$6", "$7"], "$5", ["--as-text", "x"], "$5"),
@@ -56,13 +61,97 @@ def test_a_dot_between_semicolons_may_mark_thousands(run):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y年%m月%d日"]
+    ("cells", "numbers"),
+    [
+        (["1,5", "1,234", "2"], [1.5, 1.234, 2]),
+        (["0,125", "1,234", "2,345"], [0.125, 1.234, 2.345]),
+        (["1,234", "12.5"], [1234, 12.5]),
+        (["1,234", "1,234,567", "2,345"], [1234, 1234567, 2345]),
+        (["1.234,5", "1.234", "-1,5e3"], [1234.5, 1234, -1500]),
+        (["1\u202f234,5", "12 000"], [1234.5, 12000]),
+        (["1'234.5", "7"], [1234.5, 7]),
+        (["２２．０", "−３", "٤"], [22, -3, 4]),
+        (["0.30000000000000004", "0.000123456789012345"], [0.1 + 0.2, 0.000123456789012345]),
+    ],
 )
-def test_dates_in_another_spelling_need_their_format(run, spelling):
+def test_numbers_with_one_reading_need_no_flag(run, cells, numbers):
+    assert set(run.sent("--table", column(run, *cells))["x"]) == set(numbers)
+
+
+def test_a_dot_beside_another_columns_decimal_commas_may_mark_thousands(run):
+    table = ["--table", run.write("t.tsv", "x\ty\n1.234\t0,5\n950\t2\n")]
+    assert "'1.234' in column 'x'" in run.table_refused(*table)
+    assert run.row(*table, "--decimal", ",") == {"x": 1234, "y": 0.5}
+
+
+def test_a_workbooks_own_numbers_keep_their_value_beside_typed_ones(run):
+    pd.DataFrame({"x": [1.234, "2,5"]}).to_excel("t.xlsx", index=False)
+    assert set(run.sent("--table", "t.xlsx")["x"]) == {1.234, 2.5}
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%Y/%m/%d",
+        "%d %b %Y",
+        "%d-%b-%Y",
+        "%B %d, %Y",
+        "%a, %d %b %Y %H:%M:%S",
+        "%Y年%m月%d日",
+    ],
+)
+def test_dates_with_one_reading_need_no_flag(run, spelling):
+    hour = 15 if "%M" in spelling else 0
+    days = [pd.Timestamp(2024, month, day, hour) for month, day in [(2, 1), (5, 4), (12, 25)]]
+    table = ["--table", column(run, *(day.strftime(spelling) for day in days))]
+    assert set(run.sent(*table)["x"]) == set(days)
+    assert set(run.sent(*table, "--date-format", spelling)["x"]) == set(days)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["25/12/2024", "12/25/2024"],
+        ["25/12/24", "26/12/24"],
+        ["01-Feb-24", "02-Feb-24"],
+        ["31/02/2024", "25/12/2024"],
+        ["2024/13/01", "2024/12/01"],
+        ["32 Feb 2024", "1 Feb 2024"],
+        ["1 Feb 2024 10:00 EST", "2 Feb 2024 10:00 EST"],
+        ["1 Feb 2024 10:00 UTC+2", "2 Feb 2024 10:00 UTC+2"],
+        ["1 Feb 2024 10:00 GMT+0200", "2 Feb 2024 10:00 GMT+0200"],
+        ["Feb 2024", "1 Feb 2024"],
+    ],
+)
+def test_no_part_of_a_date_is_guessed(run, cells):
+    message = run.table_refused("--table", column(run, *cells))
+    assert f"line 2, has '{cells[0]}'" in message
+    assert "--date-format" in message
+
+
+def test_the_background_does_not_settle_the_tables_order_of_day_and_month(run):
+    background = column(run, "25/12/2024", "01/02/2024", name="b.csv")
+    table = ["--table", column(run, "03/04/2024"), "--background", background]
+    assert "'t.csv', line 2" in run.table_refused(*table)
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y"])
+def test_dates_with_two_readings_need_their_format(run, spelling):
     days = [pd.Timestamp("2024-02-01"), pd.Timestamp("2024-03-04")]
     table = ["--table", column(run, *(day.strftime(spelling) for day in days))]
     assert "--date-format" in run.table_refused(*table)
     assert set(run.sent(*table, "--date-format", spelling)["x"]) == set(days)
+
+
+@pytest.mark.skipif(int(pd.__version__[0]) > 2, reason="pandas 3 holds any year")
+def test_a_date_that_pandas_cannot_hold_is_named(run):
+    table = ["--table", column(run, "2024-02-01", "9999-12-31")]
+    assert "line 3, has '9999-12-31'" in run.table_refused(*table)
+    assert run.row(*table, "--row", 1, "--missing", "9999-12-31")["x"] is None
 
 
 def test_iso_dates_are_dates_with_a_note(run):
@@ -118,6 +207,7 @@ def test_json_strings_that_are_all_numbers_need_a_word(run):
         ("-999", "-999.0", None),
         ("-99.90", "-99.9", None),
         ("-999,00", "-999 --decimal ,", None),
+        ("-999,00", "-999", None),
         ("-9990", "-999", -9990),
         ("-999.01", "-999", -999.01),
         ("9,000", "9 --thousands ,", 9000),

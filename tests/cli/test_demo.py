@@ -10,7 +10,7 @@ from limette.cli.demo.scenes import scenes
 BARE = """
 import runpy, sys
 from importlib.machinery import PathFinder
-absent = "pandas polars pyarrow duckdb skops torch pooch".split()
+absent = "pandas polars pyarrow skops torch pooch".split()
 find = PathFinder.find_spec
 PathFinder.find_spec = lambda name, *rest: None if name in absent else find(name, *rest)
 def offline(event, arguments):

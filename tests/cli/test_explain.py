@@ -83,6 +83,23 @@ def test_a_text_comes_from_any_kind_of_file(run, name, content, flags):
     assert form["attributions"][0]["weight"] == pytest.approx(0.8)
 
 
+@pytest.mark.parametrize("name", ["t.jsonl", "t.parquet", "t.xlsx"])
+def test_a_gap_among_texts_is_an_empty_text(run, name):
+    posts = pd.DataFrame({"id": [1, 2], "text": [None, "soggy chips"]}).convert_dtypes()
+    posts.to_json("t.jsonl", orient="records", lines=True)
+    posts.to_parquet("t.parquet")
+    posts.to_excel("t.xlsx")
+    command = ["explain", run.give(soggy), "--text-file", name, "--row"]
+    assert run.json(*command, 1)["instance"]["text"] == "soggy chips"
+    assert "nothing to explain" in run.refuses(*command, 0)
+
+
+def test_a_threshold_sets_the_predicted_class(run):
+    command = ["explain", run.give(lambda texts: [[0.65, 0.35]] * len(texts)), "--text", "a b"]
+    assert run.json(*command)["target"] == 0
+    assert run.json(*command, "--threshold", 0.3)["target"] == 1
+
+
 def test_an_image_is_explained_with_its_segments_and_fill(run):
     pixels = np.zeros((32, 32, 3), np.uint8)
     pixels[:4, :4] = 200
@@ -140,6 +157,7 @@ def test_control_characters_are_shown_not_obeyed(run, form):
         ("--text a --segments 5", "--segments applies only with --image"),
         ("--text a --column b", "--column applies only with --text-file"),
         ("--text a --background-decimal ,", "--background-decimal applies only"),
+        ("--text a --threshold 2", "threshold"),
         ("--text a --seed x", "--seed"),
         ("--text a --link logot", "logit"),
         ("--text a --num-features few", "'few'"),

@@ -1,8 +1,10 @@
 """The explained prediction is the model's own, on the row as it was typed in training."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from catboost import CatBoostClassifier
 from lightgbm import LGBMRegressor
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -50,6 +52,69 @@ def test_categories_are_the_models_own_even_where_the_file_has_only_some(run, ma
     for row, expected in enumerate(model.predict(rows)):
         flags = ["--table", "t.csv", "--row", row, "--num-samples", 32]
         assert run.json("explain", run.give(model), *flags)["prediction"] == pytest.approx(expected)
+
+
+def assert_predicts(run, name, predictions, *flags):
+    for row, expected in enumerate(predictions[:4]):
+        form = run.json(
+            "explain", name, "--table", "t.csv", "--row", row, "--num-samples", 32, *flags
+        )
+        assert form["prediction"] == pytest.approx(expected)
+
+
+def graded(levels, order):
+    """An ordered category, an unordered one, and integers that could pass for their codes."""
+    rng = np.random.default_rng(0)
+    columns = {
+        "grade": pd.Categorical(rng.choice(levels, 200), levels, ordered=True),
+        "shop": rng.integers(3, size=200),
+        "colour": pd.Categorical(rng.choice(["red", "blue"], 200), ["red", "blue"]),
+        "open": rng.random(200) < 0.5,
+    }
+    rows = pd.DataFrame(columns)[order.split()]
+    return rows, 5 * columns["grade"].codes + columns["shop"] + 2 * columns["colour"].codes
+
+
+@pytest.mark.parametrize("levels", [[10, 20, 30], [3, 1, 2], [0, 1, 2], ["low", "mid", "high"]])
+@pytest.mark.parametrize(
+    ("order", "declared"),
+    [
+        ("grade shop", ["shop"]),
+        ("shop grade", ["shop"]),
+        ("open colour shop grade", ["shop", "colour"]),
+        ("grade open shop colour", "auto"),
+    ],
+)
+def test_lightgbm_gets_its_levels_in_the_columns_that_had_them(run, levels, order, declared):
+    rows, price = graded(levels, order)
+    model = MODELS["lightgbm"]().fit(rows, price, categorical_feature=declared)
+    rows.to_csv("t.csv", index=False)
+    assert_predicts(run, run.give(model), model.predict(rows))
+
+
+def test_lightgbm_levels_that_fit_two_columns_equally_are_refused(run):
+    rows, price = graded([2, 0, 1], "grade shop")
+    model = MODELS["lightgbm"]().fit(rows, price, categorical_feature=["shop"])
+    rows.to_csv("t.csv", index=False)
+    assert "file.py:function" in run.refuses("explain", run.give(model), "--table", "t.csv")
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_saved_catboost_model_gets_its_columns(run, named):
+    rows = TRAIN.astype({"size": int, "code": object})
+    given = rows if named else rows.to_numpy()
+    model = CatBoostClassifier(iterations=10, thread_count=1, verbose=0, allow_writing_files=False)
+    joblib.dump(model.fit(given, PRICE > 80, cat_features=[1, 2]), "m.joblib")
+    (rows.assign(price=PRICE).iloc[:, ::-1] if named else rows).to_csv("t.csv", index=False)
+    expected = model.predict_proba(given)[:, 1]
+    assert_predicts(run, "m.joblib", expected, "--trust", "--target", 1, "--as-text", "code")
+
+
+def test_a_level_of_the_model_in_the_last_row_is_no_summary(run):
+    rows = pd.DataFrame({"quality": ["Good", "Poor", "Average"], "rooms": [1, 2, 2]})
+    model = make_pipeline(OneHotEncoder(), LinearRegression()).fit(rows, [3, 1, 2])
+    rows.to_csv("t.csv", index=False)
+    assert_predicts(run, run.give(model), [3, 1, 2])
 
 
 def test_a_level_in_another_case_is_the_models_and_an_unknown_one_gets_a_note(run):

@@ -39,6 +39,21 @@ def test_texts_are_reported_by_word(run):
     assert many.importance()["soggy"] == pytest.approx(2**0.5)
 
 
+def test_rows_that_fail_can_be_skipped_and_are_listed_with_the_reason(run):
+    def model(rows):
+        if (rows["a"] == 99).any():
+            raise RuntimeError("too large")
+        return rows["a"]
+
+    rows = ["--table", run.write("new.csv", "a,b\n1,2\n99,0\n3,4\n"), "--background", "t.csv"]
+    command = ["report", run.give(model), *rows, "--num-samples", 64, "--out", "m.jsonl"]
+    assert run(*command) == 1
+    assert run(*command, "--on-error", "skip") == 0, run.err
+    assert limette.load("m.jsonl").indices == (0, 2)
+    assert "Skipped: 1" in run.out
+    assert "too large" in run.out
+
+
 def test_processes_give_the_serial_result(run):
     assert run(*REPORT, "--out", "one.jsonl") == 0
     assert run(*REPORT, "--out", "two.jsonl", "--jobs", 2) == 0, run.err

@@ -3,6 +3,7 @@ import gzip
 import pandas as pd
 import pytest
 from openpyxl import Workbook
+from sklearn.datasets import load_iris
 
 CLEAN = "size,city,open\n1.5,東京,true\n1234.25,大阪,false\n3,東京,true\n"
 COLUMNS = ["size", "city", "open"]
@@ -15,6 +16,8 @@ SAME = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
     "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands": CLEAN.replace("1234.25", '"1,234.25"'),
     "title": "Shops, 2024\n\n" + CLEAN,
     "padded title": "Shops,,\n,,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
@@ -33,8 +36,6 @@ def test_a_file_saved_another_way_gives_the_same_row(run, content):
     ("content", "flags"),
     [
         (CLEAN.encode("cp932"), ["--encoding", "cp932"]),
-        (CLEAN.replace(",", ";").replace(".", ","), ["--decimal", ","]),
-        (CLEAN.replace("1234.25", '"1,234.25"'), ["--thousands", ","]),
         ("Shops,,\n" + CLEAN, ["--skip-rows", 1]),
         (CLEAN.replace(",東", ", 東").replace(",大", ", 大"), ["--strip"]),
     ],
@@ -43,6 +44,106 @@ def test_an_ambiguous_file_names_the_flag_that_reads_it(run, content, flags):
     table = ["--table", run.write("t.csv", content), "--row", 1]
     assert flags[0] in run.table_refused(*table)
     assert run.row(*table, *flags) == SECOND
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t", "|", ","])
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("flags", [[], ["--decimal", ","]])
+def test_decimal_commas_give_the_clean_files_result(run, delimiter, header, flags):
+    iris = load_iris(as_frame=True).data
+    iris.to_csv("clean.csv", index=False, header=header)
+    iris.to_csv("t.csv", index=False, header=header, sep=delimiter, decimal=",")
+    layout = [] if header else ["--no-header"]
+    pd.testing.assert_frame_equal(
+        run.sent("--table", "t.csv", *layout, *flags), run.sent("--table", "clean.csv", *layout)
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [
+        ("n,tags\n1,a;b;c\n2,d;e;f\n", {"n": 1, "tags": "a;b;c"}),
+        ("size, cm;mass, kg\n1,5;2,5\n3,5;4,5\n", {"size, cm": 1.5, "mass, kg": 2.5}),
+        ("n\tsaid\n1\tone, two, three\n2\tno, no, no\n", {"n": 1, "said": "one, two, three"}),
+        ("said\na|b\nc\nd\n", {"said": "a|b"}),
+        ("said\nc\nd\na;b\n", {"said": "c"}),
+        ("size\n1,5\n2,5\n3,25\n", {"size": 1.5}),
+    ],
+)
+def test_another_delimiter_inside_cells_splits_none(run, content, row):
+    assert run.row("--table", run.write("t.csv", content)) == row
+
+
+def save(rows, name):
+    """Rows of any widths, as a spreadsheet saves them."""
+    frame = pd.DataFrame(rows, dtype=object)
+    (frame.to_excel if name.endswith("xlsx") else frame.to_csv)(name, index=False, header=False)
+    return ["--table", name]
+
+
+SHOPS = [["city", "size", "staff"], ["Oslo", 2, 1], ["Rome", 3, 4], ["Lima", 6, 2]]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+@pytest.mark.parametrize(
+    "notes",
+    [
+        [["Shops"], ["Made in May"]],
+        [[None, None, "Shops"], []],
+        [["Author:", "sales"], ["Year:", 2024], []],
+        [["Place", "Figures"]],
+    ],
+)
+def test_notes_above_the_header_are_never_taken_for_it(run, notes, name):
+    table, row = save(notes + SHOPS, name), dict(zip(*SHOPS[:2], strict=True))
+    assert f"--skip-rows {len(notes)}" in run.table_refused(*table)
+    assert run.row(*table, "--skip-rows", len(notes)) == row
+    assert run.row(*table, columns=SHOPS[0]) == row
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        (["Total", 11, 7], "totals"),
+        (["Average:", 3.7, 2.3], "totals"),
+        (["Yhteensä", 11, 7], "totals"),
+        ([None, 11, 7], "totals"),
+        (["Source: our survey"], "a note"),
+    ],
+)
+def test_a_last_row_that_is_no_data_is_never_read_as_data(run, last, cause, name):
+    table = save([*SHOPS, last], name)
+    message = run.table_refused(*table)
+    assert cause in message
+    assert "--skip-footer 1" in message
+    assert set(run.sent(*table, "--skip-footer", 1)["city"]) == {"Oslo", "Rome", "Lima"}
+    assert run.row(*table, "--skip-footer", 0, "--row", 3)["city"] == last[0]
+
+
+def test_totals_are_found_by_a_column_that_the_model_does_not_take(run):
+    table = save([*SHOPS, ["Total", 11, 7]], "t.csv")
+    assert "line 5, starts with 'Total'" in run.table_refused(*table, columns=["size"])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["a", 1, 1], ["b", 2, 1], ["c", 3, 2]],
+        [["total", 1, 5], ["part", 2, 3], ["total", 4, 1]],
+        [["a", 1, -1], ["b", -1, 1]] * 4 + [["c", 1, 1]] * 2,
+        [["a", 1, 2], ["b", None, None]],
+    ],
+)
+def test_a_last_row_of_data_needs_no_flag(run, rows):
+    assert run.row(*save([SHOPS[0], *rows], "t.csv"), "--row", len(rows) - 1)["city"] == rows[-1][0]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_file_of_one_row_is_explained_against_a_background(run, name):
+    background, row = ["--background", save(SHOPS, "b.csv")[1]], ["Kyiv", 5, 9]
+    assert list(run.row(*save([SHOPS[0], row], name), *background).values()) == row
+    assert list(run.row(*save([row], name), *background, "--no-header").values()) == row
 
 
 def test_the_background_has_flags_of_its_own(run):
@@ -63,6 +164,11 @@ def test_every_format_gives_the_same_frame(run, suffix):
         "tsv": lambda: frame.to_csv(name, sep="\t"),
     }[suffix]()
     pd.testing.assert_frame_equal(run.sent("--table", name), expected)
+
+
+def test_excels_line_that_names_the_delimiter_is_no_title(run):
+    table = run.write("t.csv", "sep=;\r\n" + CLEAN.replace(",", ";"))
+    assert run.row("--table", table, "--row", 1) == SECOND
 
 
 def test_a_row_of_data_is_not_taken_for_the_header(run):

@@ -4,7 +4,7 @@ import sys
 from contextlib import redirect_stdout
 from json import dumps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -81,6 +81,7 @@ def report(
     jobs: int = 1,
     scheduler: str | None = None,
     checkpoint: Path | None = None,
+    on_error: Literal["raise", "skip"] = "raise",
     flags: Flags = _DEFAULTS,
 ) -> None:
     """Explain every row or text of a file, and report on the model as a whole.
@@ -99,6 +100,7 @@ def report(
         jobs: How many processes share the work.
         scheduler: In place of `--jobs`, the address of a Dask scheduler.
         checkpoint: A file that keeps finished work. The same command resumes from it.
+        on_error: `skip` leaves out a row, text or image that keeps failing, and says why.
     """
     request = Request(model=model, table=table, text_file=text_file, images=image, flags=flags)
     check_count("--pick", pick)
@@ -116,6 +118,7 @@ def report(
                 subject.instances[:limit],
                 executor=workers,
                 checkpoint=checkpoint,
+                on_error=on_error,
                 **subject.options,
             )
     present_many(many, pick, out)

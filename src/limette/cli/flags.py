@@ -26,6 +26,7 @@ class ModelFlags:
         class_names: A name for each of the model's outputs, in order.
         task: Whether outputs are probabilities or plain numbers, where the model does not tell.
         activation: Turns raw scores into probabilities.
+        threshold: The probability of the second of two classes from which it is predicted.
         batch_size: The most inputs in one call.
         device: Where an `hf:` model runs, such as `cuda`.
     """
@@ -34,6 +35,7 @@ class ModelFlags:
     class_names: Several = ()
     task: Literal["classification", "regression"] | None = None
     activation: Literal["softmax", "sigmoid"] | None = None
+    threshold: float | None = None
     batch_size: int | None = None
     device: str | None = None
 
@@ -146,10 +148,12 @@ class FileFlags:
     Args:
         encoding: Such as `cp1252` or `cp932`. By default, Unicode.
         delimiter: The character between cells, or `tab`. By default it is detected.
-        decimal: The decimal mark: a dot, or a comma.
+        decimal: The decimal mark: a dot, or a comma. By default, the one that fits a column.
         thousands: The mark between thousands.
-        date_format: The spelling of dates, such as `%d/%m/%Y`. ISO 8601 needs none.
+        date_format: The spelling of dates, such as `%d/%m/%Y`, where they have two readings.
         skip_rows: How many lines to skip before the header.
+        skip_footer: How many rows to leave out at the end, such as totals. With 0, the last row is
+            data whatever it looks like.
         no_header: There is no header, and the columns are the model's, in order.
         sheet: The sheet of an .xlsx file that has several.
     """
@@ -160,6 +164,7 @@ class FileFlags:
     thousands: str | None = None
     date_format: str | None = None
     skip_rows: int = 0
+    skip_footer: int | None = None
     no_header: bool = False
     sheet: str | None = None
 

@@ -57,6 +57,7 @@ def prepare(request: Request, input_flags: str) -> Subject:
         "class_names": loading.class_names or None,
         "task": loading.task,
         "activation": loading.activation,
+        "threshold": loading.threshold,
         "batch_size": loading.batch_size,
         "kernel_width": options.pop("kernel_width"),
     }

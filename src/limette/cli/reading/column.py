@@ -1,92 +1,98 @@
 """One column's cells across the files that have it, so that all get one type."""
 
-import math
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import filterfalse, groupby
+from typing import Any, NamedTuple, final
 
-import numpy as np
 import pandas as pd
 
 from limette import LimetteError
 from limette.cli.flags import TableFlags
-from limette.cli.messages import quoted
-from limette.cli.reading.sheet import Sheet, is_blank
+from limette.cli.messages import listed, note, quoted
+from limette.cli.reading.sheet import Sheet
 
 # What pandas, R, SQL and spreadsheets write for a missing value.
 MARKERS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"})
 
+# Full-width forms and the minus sign, as ASCII. NFKC would also turn 10² into 102.
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Part:
-    """One file's share. A missing cell is None, and `series` is a Parquet file's column."""
+
+class Cell(NamedTuple):
+    """What a file has in `uses` rows, and its `text` for converters: stripped, in ASCII signs."""
 
     sheet: Sheet
-    cells: list[Any]
-    series: Any
+    value: Any
+    text: str
+    uses: int
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@final
 class Column:
-    """A column, by the name that the model knows it by."""
+    """A column, by the name that the model knows it by.
 
-    name: str
-    parts: Sequence[Part]
+    `rows` has each file's cells, and `stored` the pandas Series of those files that are Parquet.
+    """
 
-    def cells(self) -> Iterator[Any]:
-        """Those that are not missing."""
-        return (cell for part in self.parts for cell in part.cells if cell is not None)
+    def __init__(
+        self, name: str, sheets: Sequence[Sheet], given: Sequence[Any], flags: TableFlags
+    ) -> None:
+        self.name, self._missing = name, flags.missing
+        self.stored = [values for values in given if isinstance(values, pd.Series)]
+        self.rows = {sheet: _as_list(values) for sheet, values in zip(sheets, given, strict=True)}
+        for sheet, values in self.rows.items():
+            nested = filterfalse(pd.api.types.is_scalar, values if sheet.typed else ())
+            self.refuse(
+                (Cell(sheet, value, "", 1) for value in nested),
+                "which is not one value. Flatten the column, or pass it to --drop.",
+            )
 
-    def refusal(self, part: Part, row: int, cause: str) -> LimetteError:
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """Each file's distinct cells, so that each is converted once. None is missing."""
+        marked = {marker.strip() + end for marker in self._missing for end in ("", ".0")}
+        cells = []
+        for sheet, values in self.rows.items():
+            # With their types, as True would otherwise count as 1.
+            for (_, value), uses in Counter(zip(map(type, values), values, strict=True)).items():
+                text = str(value).strip()
+                if not (pd.isna(value) or text in marked or not (text or sheet.typed)):
+                    cells.append(Cell(sheet, value, text.translate(_NARROW), uses))
+        return cells
+
+    def by_file(self) -> Iterator[tuple[Sheet, list[Cell]]]:
+        """Each sheet that has any cells, with them."""
+        return ((sheet, list(own)) for sheet, own in groupby(self.cells, lambda cell: cell.sheet))
+
+    def take_as_missing(self, markers: Collection[str]) -> None:
+        """Take these words as missing values, which they cannot but be."""
+        if found := {cell.value for cell in self.cells if cell.text in markers}:
+            note(f"In {quoted(self.name)}, {listed(sorted(found))} is read as a missing value.")
+            self.cells = [cell for cell in self.cells if cell.text not in markers]
+
+    def refusal(self, cell: Cell, cause: str) -> LimetteError:
         """An error that says where a cell is. `cause` ends the sentence, and gives the cure."""
-        return LimetteError(
-            f"{part.sheet.place(row)}, has {quoted(part.cells[row])} in column "
-            f"{quoted(self.name)}, {cause}"
-        )
+        row = next(row for row, value in enumerate(self.rows[cell.sheet]) if value is cell.value)
+        place, value = cell.sheet.place(row), quoted(cell.value)
+        return LimetteError(f"{place}, has {value} in column {quoted(self.name)}, {cause}")
 
-    def refusal_at(self, position: int, cause: str) -> LimetteError:
-        """The same, for a position among all the files' cells."""
-        places = ((part, row) for part in self.parts for row in range(len(part.cells)))
-        return self.refusal(*next(islice(places, position, None)), cause)
+    def refuse(self, bad: Iterable[Cell], cause: str) -> None:
+        """Raise for the first bad cell, if there is any."""
+        for cell in bad:
+            raise self.refusal(cell, cause)
 
-    def refuse_any(self, is_bad: Callable[[Any], object], cause: str) -> None:
-        """Raise for the first cell that is bad, if any is."""
-        for part in self.parts:
-            for row, cell in enumerate(part.cells):
-                if cell is not None and is_bad(cell):
-                    raise self.refusal(part, row, cause)
-
-
-def gather(name: str, given: Sequence[tuple[Sheet, Any]], flags: TableFlags) -> Column:
-    """Each sheet's cells, with `--strip` and `--missing` applied."""
-    column = Column(name, [_part(sheet, cells, flags) for sheet, cells in given])
-    column.refuse_any(
-        lambda cell: isinstance(cell, list | dict) or getattr(cell, "ndim", 0),
-        "which is not one value. Flatten the column, or pass it to --drop.",
-    )
-    return column
+    def spread(self, values: Sequence[Any], gap: Any) -> list[Any]:
+        """From a value for each of `cells`, one for each row of the files laid end to end."""
+        read = {
+            (cell.sheet, type(cell.value), cell.value): value
+            for cell, value in zip(self.cells, values, strict=True)
+        }
+        files = self.rows.items()
+        return [read.get((sheet, type(one), one), gap) for sheet, rows in files for one in rows]
 
 
-def _part(sheet: Sheet, cells: Any, flags: TableFlags) -> Part:
-    mark = sheet.source.flags.decimal or "."
-    # A column of floats holds the marker -999 as -999.0, or as -999.00.
-    padded = re.compile(rf"^([-+]?\d+)(?:[{mark}]0*|([{mark}]\d*?)0+)$")
-
-    def spelling(cell: Any) -> str:
-        text = str(cell).strip()
-        return padded.sub(r"\1\2", text if isinstance(cell, str) else text.replace(".", mark))
-
-    missing = set(map(spelling, flags.missing))
-
-    def cleaned(cell: Any) -> Any:
-        cell = cell.item() if isinstance(cell, np.generic) else cell
-        absent = (not sheet.typed and is_blank(cell)) or cell is pd.NA or cell is pd.NaT
-        if absent or (isinstance(cell, float) and math.isnan(cell)):
-            return None
-        if missing and spelling(cell) in missing:
-            return None
-        return cell.strip() if flags.strip and isinstance(cell, str) else cell
-
-    return Part(sheet, list(map(cleaned, cells)), None if isinstance(cells, list) else cells)
+def _as_list(values: Any) -> list[Any]:
+    """Of Python's own scalars, which iterating over a nullable Series would not give."""
+    return list(values.astype(object) if isinstance(values, pd.Series) else values)

@@ -3,22 +3,24 @@
 import csv
 import io
 import json
+import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from itertools import islice
+from statistics import median_low
 from typing import Any
 
 from limette import LimetteError
 from limette.cli.extras import require
 from limette.cli.messages import first_line, listed, quoted
-from limette.cli.reading.sheet import Row, Sheet, from_rows, names_found
+from limette.cli.reading.sheet import Row, Sheet, from_rows, is_number, names_found
 from limette.cli.reading.source import Source
 
-LAYOUT_FLAGS = ("delimiter", "skip_rows", "no_header", "sheet")
+LAYOUT_FLAGS = ("delimiter", "skip_rows", "skip_footer", "no_header", "sheet")
 _LONGEST_CELL = 2**31 - 1
-_SNIFFED_ROWS = 200
+_SNIFFED_ROWS = 60
 
 
 def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
@@ -37,48 +39,49 @@ def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
 
 def _delimited(source: Source, wanted: Sequence[str]) -> Sheet:
     source.refuse_flags("sheet")
-    text = source.read_text()
+    lines = source.read_lines()
+    if lines and re.fullmatch(r"sep=.\n", lines[0]):  # Excel's hint, which is no row.
+        lines[0] = "\n"
+    csv.field_size_limit(_LONGEST_CELL)
     given = source.flags.delimiter
-    delimiter = "\t" if given in ("tab", r"\t") else given or _sniff(source, text)
+    delimiter = "\t" if given in ("tab", r"\t") else given
+    if not delimiter:
+        head = lines[max(source.flags.skip_rows, 0) :]
+        delimiter = max(",;\t|", key=lambda one: _suits(one, head, wanted))
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise LimetteError(
             f"{source.flag('delimiter')} takes one character, or tab, not {quoted(delimiter)}."
         )
-    sheet = from_rows(source, _lines(source, text, delimiter), wanted, "line")
+    sheet = from_rows(source, _rows(source, lines, delimiter), wanted, "line")
     return replace(sheet, semicolons=delimiter == ";")
 
 
-def _sniff(source: Source, text: str) -> str:
-    require("Reading a CSV file", "files", "duckdb")
-    import duckdb
-
-    # Without automatic installs, DuckDB has no reason to use the network.
-    config: dict[str, Any] = {"autoinstall_known_extensions": False}
-    with TemporaryDirectory() as folder, duckdb.connect(config=config) as database:
-        decoded = Path(folder, "table.csv")
-        decoded.write_bytes(io.StringIO(text, newline=None).read().encode(errors="replace"))
-        try:
-            found = database.execute(
-                """SELECT Delimiter FROM sniff_csv(?, sample_size = ?, all_varchar = true,
-                   comment = '', null_padding = true, strict_mode = false)""",
-                [str(decoded), _SNIFFED_ROWS],
-            ).fetchall()
-        except duckdb.Error as error:
-            raise LimetteError(
-                f"Cannot tell what separates the cells of {source}. "
-                f"Pass {source.flag('delimiter')}, such as ',' or ';' or tab."
-            ) from error
-    return str(found[0][0])
+def _suits(delimiter: str, lines: list[str], wanted: Sequence[str]) -> tuple[int, int, float]:
+    """The names that it finds; then the rows that it makes equally wide; then the numbers."""
+    rows = list(islice(filter(None, csv.reader(lines, delimiter=delimiter)), _SNIFFED_ROWS))
+    found, widths = names_found(rows, wanted), Counter(map(len, rows))
+    if any(found):
+        return max(found), widths[len(rows[found.index(max(found))])], 0
+    if not rows:
+        return 0, 0, 0
+    # The later rows are below any title. A lone column may hold decimal commas.
+    width = median_low(map(len, rows[len(rows) // 2 :]))
+    if width == 1 or all(is_number(delimiter.join(row)) for row in rows[1:]):
+        width = len(rows[0])
+    if width == 1:
+        return 0, 0, widths[1]
+    cells = [cell for row in rows for cell in row]
+    return 0, widths[width], sum(map(is_number, cells)) / len(cells)
 
 
-def _lines(source: Source, text: str, delimiter: str) -> Iterator[Row]:
-    """The standard reader, for it keeps every cell as typed and knows each one's line."""
-    csv.field_size_limit(_LONGEST_CELL)
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, strict=True)
+def _rows(source: Source, lines: list[str], delimiter: str) -> Iterator[Row]:
+    """By the standard reader. `pd.read_csv` pads a short row in silence, and knows no lines."""
+    reader = csv.reader(lines, delimiter=delimiter, strict=True)
     number = 1
+    seen: dict[str, str] = {}  # Equal cells share their memory.
     try:
         for cells in reader:
-            yield number, cells
+            yield number, tuple(map(seen.setdefault, cells, cells))
             number = reader.line_num + 1
     except csv.Error as error:
         raise LimetteError(
@@ -90,7 +93,7 @@ def _lines(source: Source, text: str, delimiter: str) -> Iterator[Row]:
 def _json_lines(source: Source, wanted: Sequence[str]) -> Sheet:
     source.refuse_flags(*LAYOUT_FLAGS)
     records: dict[int, dict[str, Any]] = {}
-    for number, line in enumerate(io.StringIO(source.read_text(), newline=None), 1):
+    for number, line in enumerate(source.read_lines(), 1):
         if not line.strip():
             continue
         cure = 'Write one object a line, such as {"name": 1}.'
@@ -118,6 +121,7 @@ def _parquet(source: Source, wanted: Sequence[str]) -> Sheet:
 
 
 def _workbook(source: Source, wanted: Sequence[str]) -> Sheet:
+    """By openpyxl. `pd.read_excel` turns errors, formulas and merged cells into silent gaps."""
     source.refuse_flags("encoding", "delimiter")
     require("Reading an .xlsx file", "files", "openpyxl")
     from openpyxl import load_workbook
@@ -125,12 +129,11 @@ def _workbook(source: Source, wanted: Sequence[str]) -> Sheet:
     with warnings.catch_warnings(action="ignore"):  # They are about styles that it cannot keep.
         results = _opened(source, lambda file: load_workbook(file, data_only=True))
         formulas = _opened(source, load_workbook)
-    filled = [page.title for page in results.worksheets if page.max_row > 1]
+    fewest = 2 if any(page.max_row > 1 for page in results.worksheets) else 1
+    filled = [page.title for page in results.worksheets if page.max_row >= fewest]
     fitting = [t for t in filled if len(wanted) in names_found(results[t].values, wanted)] or filled
     title = source.flags.sheet or (fitting[0] if len(fitting) == 1 else None)
     if title not in filled:
-        if not filled:
-            return Sheet(source, [], [], [])
         raise LimetteError(
             f"{source} has the sheets {listed(filled)}. Choose one with {source.flag('sheet')}."
         )

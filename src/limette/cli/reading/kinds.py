@@ -1,69 +1,72 @@
 """What a column holds, where neither the user nor the model has said."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from limette.cli.messages import note, quoted
-from limette.cli.reading.cells import apparent_kind
-from limette.cli.reading.column import MARKERS, Column, Part
-from limette.cli.reading.schema import Kind
+import pandas as pd
 
-_NOT_TEXT: tuple[Kind, ...] = ("number", "date", "bool")
-_LEADING_ZERO = re.compile(r"\s*0\d+\s*")
+from limette.cli.messages import note, quoted
+from limette.cli.reading.column import MARKERS, Cell, Column
+from limette.cli.reading.dates import LIKE_DATE
+from limette.cli.reading.schema import Kind
+from limette.cli.reading.sheet import Sheet
+
+# Wider than what is read, so that $5 and 12% stop the command rather than become texts.
+_LIKE_NUMBER = re.compile(
+    rf"(?!{LIKE_DATE}$)(?i:['(]?[-+]?[$€£¥₹]?\s?-?[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?\s?[%$€£¥]?[-)]?"
+    r"|[-+]?inf(inity)?)"
+)
+_LOOKS: dict[Kind, re.Pattern[str]] = {
+    "number": _LIKE_NUMBER,
+    "date": re.compile(LIKE_DATE),
+    "bool": re.compile("(?i)true|false"),
+}
+_INFERRED: dict[str, Kind] = {
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), "number"),
+    **dict.fromkeys(("datetime", "datetime64", "date"), "date"),
+    "boolean": "bool",
+}
 
 
 def kind_of_levels(levels: Sequence[Any]) -> Kind:
     """What categories with these levels hold. A string is a text, whatever it looks like."""
-    kinds = {"text" if isinstance(level, str) else apparent_kind(level) for level in levels}
-    return kinds.pop() if len(kinds) == 1 else "text"
+    return _INFERRED.get(pd.api.types.infer_dtype(levels), "text")
 
 
 def infer_kind(column: Column) -> Kind:
     """The kind that half of its cells or values look like. Reading then refuses the others."""
-    if declared := [part for part in column.parts if _declares_texts(part)]:
-        quoted_numbers = all(
-            cell in MARKERS
-            or (apparent_kind(cell) == "number" and not _LEADING_ZERO.fullmatch(cell))
-            for cell in map(str, column.cells())
-        )
-        if quoted_numbers and all(part.series is None for part in declared):
-            replace(column, parts=declared).refuse_any(
-                lambda cell: cell not in MARKERS,
+    cells = [cell for cell in column.cells if cell.text not in MARKERS]
+    codes = [cell for cell in cells if cell.text.isdecimal() and re.match(r"0\d", cell.text)]
+    if declared := [sheet for sheet, own in column.by_file() if _has_strings(sheet, own)]:
+        in_json = all(sheet.source.suffix != ".parquet" for sheet in declared)
+        if in_json and not codes and all(_LIKE_NUMBER.fullmatch(cell.text) for cell in cells):
+            column.refuse(
+                (cell for cell in cells if cell.sheet in declared),
                 "a number written as a string. Pass the column to --as-number or to --as-text.",
             )
         return "text"
-    distinct = Counter(column.cells())
-    by_value: Counter[Kind] = Counter()
-    by_cell: Counter[Kind] = Counter()
-    for cell, count in distinct.items():
-        if str(cell).strip() not in MARKERS:
-            by_value[apparent_kind(cell)] += 1
-            by_cell[apparent_kind(cell)] += count
-    # A few stray words must not turn a column into texts, whether they are rare or repeated.
-    kind: Kind = next(
-        (
-            kind
-            for kind in _NOT_TEXT
-            if any(2 * tally[kind] >= tally.total() for tally in (by_value, by_cell))
-        ),
-        "text",
-    )
+    kind: Kind = next((kind for kind in _LOOKS if _half_look_like(kind, cells)), "text")
     if kind == "number":
-        column.refuse_any(
-            lambda cell: isinstance(cell, str) and _LEADING_ZERO.fullmatch(cell),
+        column.refuse(
+            codes,
             "whose leading zero suggests a code. Pass the column to --as-text or to --as-number.",
         )
-    if kind == "date" and all(isinstance(cell, str) for cell in distinct):
+    if kind == "date" and all(isinstance(cell.value, str) for cell in cells):
         note(f"{quoted(column.name)} is read as dates. If the model takes texts, use --as-text.")
     return kind
 
 
-def _declares_texts(part: Part) -> bool:
-    present = [cell for cell in part.cells if cell is not None]
-    if not (part.sheet.typed and present and all(isinstance(cell, str) for cell in present)):
+def _half_look_like(kind: Kind, cells: list[Cell]) -> bool:
+    """A few stray words must not turn a column into texts, whether they are rare or repeated."""
+    alike = [cell.uses for cell in cells if _LOOKS[kind].fullmatch(cell.text)]
+    return 2 * len(alike) >= len(cells) or 2 * sum(alike) >= sum(cell.uses for cell in cells)
+
+
+def _has_strings(sheet: Sheet, cells: list[Cell]) -> bool:
+    """Whether the file's format says that these are texts."""
+    if not sheet.typed or not all(isinstance(cell.value, str) for cell in cells):
         return False
     # Parquet has dates of its own, while JSON writes them as strings.
-    return part.series is not None or apparent_kind(max(present, key=len)) != "date"
+    longest = max((cell.text for cell in cells), key=len)
+    return sheet.source.suffix == ".parquet" or not _LOOKS["date"].fullmatch(longest)

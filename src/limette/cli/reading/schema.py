@@ -31,21 +31,21 @@ class Expectation:
 
 @dataclass(frozen=True, slots=True)
 class Schema:
-    """A model's columns: their names or else their number, and what it knows of each."""
+    """A model's columns: their names or else their number, and by position what it knows of each.
+
+    `booster` is a LightGBM model that has levels, which only the data can place.
+    """
 
     names: Sequence[str] = ()
     width: int | None = None
-    expected: dict[str | int, Expectation] = field(default_factory=dict)
+    expected: dict[int, Expectation] = field(default_factory=dict)
+    booster: Any = None
 
     @property
     def takes_arrays(self) -> bool:
         """Whether the model was fitted without names, and so on an array."""
-        categories = any(column.as_category for column in self.expected.values())
+        categories = self.booster or any(column.as_category for column in self.expected.values())
         return self.width is not None and not self.names and not categories
-
-    def expects(self, position: int) -> Expectation:
-        """What is known of the column at a position."""
-        return self.expected.get(self.names[position] if self.names else position, Expectation())
 
 
 def schema_of(model: Any) -> Schema:
@@ -58,18 +58,19 @@ def schema_of(model: Any) -> Schema:
         return _xgboost(model.get_booster() if hasattr(model, "get_booster") else model)
     if is_instance(model, "lightgbm", "Booster", "LGBMModel"):
         return _lightgbm(getattr(model, "booster_", model))
+    if is_instance(model, "catboost", "CatBoost"):
+        return _catboost(model)
     if len(getattr(model, "steps", ())) == 1:
         return schema_of(model.steps[0][1])
     names = [str(name) for name in getattr(model, "feature_names_in_", ())]
-    width = getattr(model, "n_features_in_", None)
-    return Schema(names, width, dict(_learned(model, names or range(width or 0))))
+    width = getattr(model, "n_features_in_", None) or None
+    return Schema(names, width, dict(_learned(model, range(len(names) or width or 0))))
 
 
 def _onnx(inputs: Sequence[Any]) -> Schema:
     kinds = [Expectation("text" if "string" in entry.type else "number") for entry in inputs]
     if len(inputs) > 1:
-        names = [entry.name for entry in inputs]
-        return Schema(names, len(names), dict(zip(names, kinds, strict=True)))
+        return Schema([entry.name for entry in inputs], len(inputs), dict(enumerate(kinds)))
     width = inputs[0].shape[-1] if len(inputs[0].shape) == 2 else None
     if not isinstance(width, int):
         return Schema()
@@ -77,49 +78,44 @@ def _onnx(inputs: Sequence[Any]) -> Schema:
 
 
 def _xgboost(booster: Any) -> Schema:
-    types = booster.feature_types or []
-    levels: dict[int, Sequence[Any]] = {}
-    if "c" in types:
+    expected = dict.fromkeys(range(booster.num_features()), Expectation("number"))
+    if "c" in (booster.feature_types or []):
         # Before release 3.1 it kept only the categories' codes.
         kept = hasattr(booster, "get_categories") and booster.get_categories(export_to_arrow=True)
         if not kept or kept.empty():
-            raise _lost_categories()
-        columns = enumerate(values for _, values in kept.to_arrow())
-        levels = {j: values.to_pylist() for j, values in columns if values is not None}
-    return _booster(booster.feature_names or (), booster.num_features(), levels)
+            raise lost_categories()
+        for j, (_, levels) in enumerate(kept.to_arrow()):
+            if levels is not None:
+                expected[j] = Expectation(None, levels.to_pylist(), as_category=True)
+    return Schema(booster.feature_names or (), len(expected), expected)
 
 
 def _lightgbm(booster: Any) -> Schema:
-    names, lists = booster.feature_name(), booster.pandas_categorical or []
-    params = booster.params
-    positions = sorted(params.get("categorical_column") or params.get("categorical_feature") or [])
-    if lists and len(lists) != len(positions):
-        raise _lost_categories()
+    names = booster.feature_name()
     invented = names == [f"Column_{j}" for j in range(len(names))]
-    return _booster(
-        () if invented else names, len(names), dict(zip(positions, lists, strict=False))
-    )
+    expected = dict.fromkeys(range(len(names)), Expectation("number"))
+    unplaced = booster if booster.pandas_categorical else None
+    return Schema(() if invented else names, len(names), expected, unplaced)
 
 
-def _booster(names: Sequence[str], width: int, levels: dict[int, Sequence[Any]]) -> Schema:
-    keys: Sequence[str | int] = names if names else range(width)
-    expected = {
-        key: Expectation(None, levels[j], as_category=True)
-        if j in levels
-        else Expectation("number")
-        for j, key in enumerate(keys)
-    }
-    return Schema(names, width, expected)
+def _catboost(model: Any) -> Schema:
+    names = model.feature_names_ or []  # Its `n_features_in_` is 0 once it has been saved.
+    invented = names == [str(j) for j in range(len(names))]
+    # It knows a category by its spelling, so 7 and "7" are the same.
+    texts = {*model.get_cat_feature_indices(), *model.get_text_feature_indices()}
+    expected = {j: Expectation("text" if j in texts else "number") for j in range(len(names))}
+    return Schema(() if invented else names, len(names), expected)
 
 
-def _lost_categories() -> LimetteError:
+def lost_categories() -> LimetteError:
+    """The error for a model whose levels cannot be given to their columns."""
     return LimetteError(
         "The model was trained on pandas categories, but does not record each column's levels. "
         "Give a function that sets those dtypes and calls it, as file.py:function."
     )
 
 
-def _learned(step: Any, columns: Sequence[Any]) -> Iterator[tuple[str | int, Expectation]]:
+def _learned(step: Any, columns: Sequence[int]) -> Iterator[tuple[int, Expectation]]:
     """What the scikit-learn steps that first read these columns have learned of them."""
     module = type(step).__module__
     if hasattr(step, "steps"):

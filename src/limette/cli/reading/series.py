@@ -1,11 +1,8 @@
-"""A column as one typed pandas Series."""
+"""A column as one pandas Series, with the model's own type and levels."""
 
-import math
-import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from datetime import time, timedelta
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -13,127 +10,122 @@ import pandas as pd
 
 from limette.cli.flags import TableFlags
 from limette.cli.messages import listed, note, quoted
-from limette.cli.reading.cells import CellError, CellReader
-from limette.cli.reading.column import MARKERS, Column, Part
+from limette.cli.reading.column import MARKERS, Column
+from limette.cli.reading.dates import as_timestamps, read_dates
 from limette.cli.reading.kinds import infer_kind, kind_of_levels
 from limette.cli.reading.names import loosely
+from limette.cli.reading.numbers import check_exact, plain_numbers, read_numbers
 from limette.cli.reading.schema import Expectation, Kind
 
-_GROUPED_BY_DOT = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
-_EXACT_IN_FLOATS = 2**53
+_TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def typed(column: Column, expected: Expectation, forced: Kind | None, flags: TableFlags) -> Any:
     """All the files' cells, end to end. The user's word counts first, then the model's."""
-    stored = [part.series for part in column.parts if part.series is not None]
-    dtype = stored[0].dtype if stored else None
+    dtype = column.stored[0].dtype if column.stored else None
     as_stored = not (forced or flags.missing or flags.strip or len(expected.levels))
-    if as_stored and _agree(stored, len(column.parts), expected.kind):
-        return pd.concat(stored, ignore_index=True)
-    column.refuse_any(
-        lambda cell: stored and not forced and isinstance(cell, timedelta | time | bytes),
-        "a type that only Parquet can hold. Give every file as Parquet, with the same types.",
-    )
+    if as_stored and _agree(column, expected.kind):
+        return pd.concat(column.stored, ignore_index=True)
+    if as_stored and expected.kind != "text" and (numbers := plain_numbers(column)) is not None:
+        return numbers
+    if column.stored and not forced:
+        column.refuse(
+            (cell for cell in column.cells if isinstance(cell.value, timedelta | time | bytes)),
+            "a type that only Parquet can hold. Give every file as Parquet, with the same types.",
+        )
     if isinstance(dtype, pd.CategoricalDtype) and not expected.levels and not expected.kind:
         expected = Expectation(None, list(dtype.categories), as_category=True)
     levels = pd.Series(expected.levels).dropna().tolist() if len(expected.levels) else []
     kind = forced or (kind_of_levels(levels) if levels else expected.kind) or infer_kind(column)
-    if kind == "number" and not levels and {*map(_is_truth, column.cells())} == {True}:
+    if kind == "number" and not levels and _are_truths(column):
         kind = "bool"
     if kind != "text":
-        column = _without(column, MARKERS)
+        column.take_as_missing(MARKERS)
     elif levels:
-        column = _without(column, MARKERS - set(levels))
+        column.take_as_missing(MARKERS - set(levels))
     elif not forced and not expected.unread:
         _check_texts(column, flags)
-    values = [value for part in column.parts for value in _read(column, part, kind)]
+    values = _read(column, kind, flags)
     if levels:
         values = _as_levels(column, values, levels, kind)
     if expected.as_category:
-        unseen = dict.fromkeys(value for value in values if value is not None)
-        categories = list(dict.fromkeys(levels) | unseen)
+        categories = list(dict.fromkeys([*levels, *values]))
         ordered = bool(getattr(dtype, "ordered", False))
-        return pd.Series(pd.Categorical(values, categories, ordered=ordered))
+        return pd.Series(pd.Categorical(column.spread(values, None), categories, ordered=ordered))
     if any(level is None for level in expected.levels):  # An encoder tells None from NaN.
-        return pd.Series(values, dtype=object)
-    series = _series(column, values, kind)
+        return pd.Series(column.spread(values, None), dtype=object)
+    rows = column.spread(values, np.nan)
+    if kind == "date":
+        rows = as_timestamps(column, values, rows)
+    series = pd.Series(rows, dtype=object if kind == "text" and not values else None)
+    if kind == "number":
+        check_exact(column, values, series.dtype)
     return series if forced or dtype is None else _like_parquet(series, dtype)
 
 
-def _agree(stored: Sequence[Any], files: int, kind: Kind | None) -> bool:
+def _agree(column: Column, kind: Kind | None) -> bool:
     """Whether every file is Parquet, with one dtype that suits the model."""
-    if len(stored) < files or any(series.dtype != stored[0].dtype for series in stored):
+    dtypes = [series.dtype for series in column.stored]
+    if len(dtypes) < len(column.rows) or any(dtype != dtypes[0] for dtype in dtypes):
         return False
-    return kind != "number" or stored[0].dtype.kind in "biuf"
+    return kind != "number" or dtypes[0].kind in "biuf"
 
 
-def _is_truth(cell: Any) -> bool:
-    return str(cell).strip().lower() in ("true", "false")
-
-
-def _without(column: Column, markers: Collection[str]) -> Column:
-    """The column with those words taken as missing values, which they cannot but be."""
-    found = {cell for cell in column.cells() if isinstance(cell, str) and cell.strip() in markers}
-    if not found:
-        return column
-    note(f"In {quoted(column.name)}, {listed(sorted(found))} is read as a missing value.")
-    parts = [
-        replace(part, cells=[None if cell in found else cell for cell in part.cells])
-        for part in column.parts
-    ]
-    return replace(column, parts=parts)
+def _are_truths(column: Column) -> bool:
+    words = (cell.text.lower() for cell in column.cells)
+    return bool(column.cells) and all(word in ("true", "false") for word in words)
 
 
 def _check_texts(column: Column, flags: TableFlags) -> None:
     """Refuse what may or may not be meant as typed."""
-    untyped = replace(column, parts=[part for part in column.parts if not part.sheet.typed])
     if not flags.missing:
-        untyped.refuse_any(
-            MARKERS.__contains__,
+        column.refuse(
+            (
+                c
+                for c in column.cells
+                if (c.text if flags.strip else c.value) in MARKERS and not c.sheet.typed
+            ),
             "which may be a text or a missing value. Pass it to --missing, or the column to "
             "--as-text.",
         )
-    texts = {cell for cell in column.cells() if isinstance(cell, str)}
+    texts = {cell.value for cell in column.cells if isinstance(cell.value, str)}
     spellings = Counter(text.strip() for text in texts)
-    habit = 2 * sum(text != text.strip() for text in texts) >= len(texts)
-    column.refuse_any(
-        lambda cell: (
-            cell in texts and cell != cell.strip() and (habit or spellings[cell.strip()] > 1)
-        ),
+    padded = {text for text in texts if text != text.strip() and not flags.strip}
+    if 2 * len(padded) < len(texts):  # Then it is no habit, and matters only beside its like.
+        padded = {text for text in padded if spellings[text.strip()] > 1}
+    column.refuse(
+        (cell for cell in column.cells if cell.value in padded),
         "with spaces around it. Pass --strip to take them off, or the column to --as-text.",
     )
 
 
-def _read(column: Column, part: Part, kind: Kind) -> list[Any]:
-    reader, source = CellReader(part.sheet), part.sheet.source
-    read = {
-        "number": reader.number,
-        "date": reader.moment,
-        "bool": reader.truth,
-        "text": reader.text,
-    }[kind]
-    if kind == "number" and part.sheet.semicolons and not source.flags.decimal:
-        dotted = [row for row, cell in enumerate(part.cells) if "." in (cell or "")]
-        if dotted and all(_GROUPED_BY_DOT.fullmatch(part.cells[row]) for row in dotted):
-            raise column.refusal(
-                part,
-                dotted[0],
-                f"whose dot may mark decimals or thousands. Pass {source.flag('decimal')} '.', or "
-                f"{source.flag('decimal')} ',' {source.flag('thousands')} '.'",
-            )
-    values: list[Any] = []
-    try:
-        for cell in part.cells:
-            values.append(None if cell is None else read(cell))
-    except CellError as error:
-        raise column.refusal(part, len(values), str(error)) from error
-    return values
+def _read(column: Column, kind: Kind, flags: TableFlags) -> list[Any]:
+    if kind == "text":
+        texts = [_shown(cell.value) for cell in column.cells]
+        return [text.strip() for text in texts] if flags.strip else texts
+    if kind == "date":
+        return read_dates(column)
+    if kind == "number":
+        return read_numbers(column, flags.missing)
+    column.refuse(
+        (cell for cell in column.cells if cell.text.lower() not in _TRUTHS),
+        "which is neither true nor false. Mend it; or pass it to --missing, or the column to "
+        "--as-text.",
+    )
+    return [_TRUTHS[cell.text.lower()] for cell in column.cells]
+
+
+def _shown(cell: Any) -> str:
+    """As typed, or as a spreadsheet shows it."""
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def _as_levels(column: Column, values: list[Any], levels: Sequence[Any], kind: Kind) -> list[Any]:
     """The values as the model's own levels, which it would not know in another spelling."""
     known = {str(level) if kind == "text" else level: level for level in levels}
-    strange = [value for value in dict.fromkeys(values) if value not in known and value is not None]
+    strange = [value for value in dict.fromkeys(values) if value not in known]
     if kind == "text":
         uses = Counter(map(loosely, known))
         by_key = {loosely(text): level for text, level in known.items() if uses[loosely(text)] == 1}
@@ -150,29 +142,6 @@ def _as_levels(column: Column, values: list[Any], levels: Sequence[Any], kind: K
             f"It knows {listed(levels, 5)}."
         )
     return [known.get(value, value) for value in values]
-
-
-def _series(column: Column, values: list[Any], kind: Kind) -> Any:
-    """In the dtype that pandas itself would give them."""
-    present = [value for value in values if value is not None]
-    if kind == "date":
-        offsets = {value.utcoffset() for value in present}
-        if None in offsets and len(offsets) > 1:
-            raise column.refusal_at(
-                next(j for j, value in enumerate(values) if value and value.tzinfo),
-                "with a time zone that other dates there lack. Give all of them one, or none.",
-            )
-        return pd.Series(pd.to_datetime(values, utc=len(offsets) > 1))
-    if kind == "number" and any(type(value) is not int for value in values):
-        for position, value in enumerate(values):
-            if type(value) is int and abs(value) > _EXACT_IN_FLOATS:
-                raise column.refusal_at(
-                    position,
-                    "which would be rounded beside the column's gaps or decimals. If the column "
-                    "holds codes, pass it to --as-text.",
-                )
-    filled = [math.nan if value is None else value for value in values]
-    return pd.Series(filled, dtype=object if kind == "text" and not present else None)
 
 
 def _like_parquet(series: Any, dtype: Any) -> Any:

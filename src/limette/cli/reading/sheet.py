@@ -1,8 +1,11 @@
 """A table as its file has it: named columns of cells that have no type yet."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
+from statistics import median_high
 from typing import Any, TypeAlias
 
 from limette import LimetteError
@@ -15,16 +18,17 @@ from limette.errors import check_count
 Row: TypeAlias = tuple[int, Sequence[Any]]
 
 _HEADER_SEARCH = 30
+_DECIMAL_COMMA = re.compile(r"\s*[-+]?([\d.]+,(\d{1,2}|\d{4,})|0,\d+)\s*")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """A file's columns.
 
     Attributes:
         source: The file.
         names: The header.
-        columns: Lists of cells, or for Parquet, pandas Series.
+        columns: Sequences of cells, or for Parquet, pandas Series.
         numbers: Each row's number in the file.
         unit: What those numbers count.
         typed: Whether the format tells texts from numbers, so that a string is meant as one.
@@ -39,6 +43,17 @@ class Sheet:
     typed: bool = False
     semicolons: bool = False
 
+    @cached_property
+    def suggests_decimal_commas(self) -> bool:
+        """Whether its semicolons or any of its cells do, so that 1.234 may be over a thousand."""
+        cells = {str(cell) for cells in self.columns for cell in cells if "," in str(cell)}
+        return self.semicolons or any(map(_DECIMAL_COMMA.fullmatch, cells))
+
+    @property
+    def may_have_footer(self) -> bool:
+        """Whether its last row may be something other than data."""
+        return not self.typed and self.source.flags.skip_footer != 0 and len(self.numbers) > 1
+
     def place(self, row: int) -> str:
         """Where a row is, for a message."""
         return f"{self.source}, {self.unit} {self.numbers[row]}"
@@ -49,10 +64,17 @@ def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
+def is_number(cell: Any) -> bool:
+    """Whether a cell is digits, with any sign and marks."""
+    return bool(re.fullmatch(r"\s*-?[.,]?\d[\d.,]*\s*", str(cell)))
+
+
 def from_rows(source: Source, given: Iterable[Row], wanted: Sequence[str], unit: str) -> Sheet:
     """The rows under the header: the first row that has the most of the `wanted` names."""
     skipped = check_count(source.flag("skip_rows"), source.flags.skip_rows, 0)
     rows = [row for row in given if row[0] > skipped and not all(map(is_blank, row[1]))]
+    footer = check_count(source.flag("skip_footer"), source.flags.skip_footer or 0, 0)
+    del rows[max(len(rows) - footer, 0) :]
     if not rows:
         return Sheet(source, [], [], [])
     if source.flags.no_header:
@@ -63,7 +85,7 @@ def from_rows(source: Source, given: Iterable[Row], wanted: Sequence[str], unit:
         at = found.index(max(found))
         names = _as_names(rows[at][1])
         if not found[at]:
-            _check_header(source, f"{source}, {unit} {rows[at][0]},", names, rows[1:2])
+            _check_header(source, unit, rows[:_HEADER_SEARCH])
         elif at:
             note(f"The header of {source} is on {unit} {rows[at][0]}. What is above is left out.")
         rows = rows[at + 1 :]
@@ -82,9 +104,13 @@ def from_rows(source: Source, given: Iterable[Row], wanted: Sequence[str], unit:
 
 
 def names_found(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> list[int]:
-    """How many of the names each of the first rows has."""
-    heads = (Names(_as_names(cells)) for cells in islice(rows, _HEADER_SEARCH))
-    return [sum(map(bool, map(head.candidates, wanted))) for head in heads]
+    """How many of the names each of the first rows has, up to one that has them all."""
+    found = []
+    for cells in islice(rows, _HEADER_SEARCH):
+        found.append(sum(map(bool, map(Names(_as_names(cells)).candidates, wanted))))
+        if found[-1] == len(wanted):
+            break
+    return found
 
 
 def _as_names(cells: Sequence[Any]) -> list[str]:
@@ -95,17 +121,22 @@ def _is_empty(rows: Sequence[Row], position: int) -> bool:
     return all(position >= len(cells) or is_blank(cells[position]) for _, cells in rows)
 
 
-def _check_header(source: Source, place: str, names: list[str], below: Sequence[Row]) -> None:
+def _check_header(source: Source, unit: str, rows: Sequence[Row]) -> None:
     """Refuse a title or a row of data, where no known name vouches for the header."""
-    filled = [name for name in names if name.strip()]
-    if len(filled) == 1 and any(sum(not is_blank(c) for c in cells) > 2 for _, cells in below):
+    place = f"{source}, {unit} {rows[0][0]},"
+    filled = [[str(cell) for cell in cells if not is_blank(cell)] for _, cells in rows]
+    names, usual = filled[0], median_high(map(len, filled[len(filled) // 2 :]))
+    # pandas and R write the rows' index as a first column without a name.
+    has_index = is_blank(rows[0][1][0]) and not is_blank(rows[-1][1][0])
+    if len(names) + has_index < usual:
+        full = next(j for j, cells in enumerate(filled) if len(cells) >= usual)
+        if 2 * len(names) <= usual or not any(map(is_number, filled[full])):
+            raise LimetteError(
+                f"{place} has only {listed(names, 3)}, and looks like a title. If the header is on "
+                f"{unit} {rows[full][0]}, pass {source.flag('skip_rows')} {rows[full][0] - 1}."
+            )
+    if 2 * sum(map(is_number, names)) >= len(names) and names != list(map(str, range(len(names)))):
         raise LimetteError(
-            f"{place} has only {listed(filled)}, and looks like a title. "
-            f"Pass {source.flag('skip_rows')} with the number of lines above the header."
-        )
-    numbers = [name for name in filled if name.strip(" -").replace(".", "", 1).isdecimal()]
-    if 2 * len(numbers) >= len(filled) and filled != list(map(str, range(len(filled)))):
-        raise LimetteError(
-            f"{place} has {listed(filled, 3)}, and looks like data. "
-            f"Give the columns names, or pass {source.flag('no_header')}."
+            f"{place} has {listed(names, 3)}, and looks like data. Give the columns names, or pass "
+            f"{source.flag('no_header')}; or {source.flag('skip_rows')} if it is a note."
         )

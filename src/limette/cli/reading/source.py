@@ -1,6 +1,7 @@
 """One input file, with the flags that describe it."""
 
 import gzip
+import io
 import json
 import zlib
 from dataclasses import dataclass
@@ -51,12 +52,12 @@ class Source:
         except OSError as error:
             raise LimetteError(f"Cannot read {self}: {error.strerror}. Check the path.") from error
 
-    def read_text(self) -> str:
+    def read_lines(self) -> list[str]:
         """The whole file. A legacy encoding must be named, since guesses are often wrong."""
         data = self.read_bytes()
         encoding = self.flags.encoding or json.detect_encoding(data)
         try:
-            return data.decode(encoding).removeprefix("\ufeff")
+            return list(io.StringIO(data.decode(encoding).removeprefix("\ufeff"), newline=None))
         except LookupError as error:
             raise LimetteError(
                 f"{self.flag('encoding')} {quoted(encoding)} is unknown. Give a name such as "

@@ -1,7 +1,7 @@
 """Files as frames that have the model's columns, in its order and of the same types."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,10 +10,12 @@ import pandas as pd
 from limette import LimetteError
 from limette.cli.flags import TableFlags
 from limette.cli.messages import listed, note, quoted
-from limette.cli.reading.column import gather
+from limette.cli.reading.column import Column
+from limette.cli.reading.footer import check_last_label, check_last_sums
 from limette.cli.reading.formats import read_sheet
+from limette.cli.reading.lightgbm import with_levels
 from limette.cli.reading.names import Names, named
-from limette.cli.reading.schema import Kind, Schema
+from limette.cli.reading.schema import Expectation, Kind, Schema
 from limette.cli.reading.series import typed
 from limette.cli.reading.sheet import Sheet
 from limette.cli.reading.source import Source
@@ -30,24 +32,31 @@ def read_tables(sources: Sequence[Source], schema: Schema, flags: TableFlags) ->
     else:
         names = _own_columns(first, schema.width, flags.drop)
     sheets = [first, *(read_sheet(source, names) for source in sources[1:])]
-    positions = [_matched(sheet, names, bool(schema.names)) for sheet in sheets]
+    cells = [_matched(sheet, names, bool(schema.names)) for sheet in sheets]
+    for sheet in sheets:
+        check_last_label(sheet, schema)
     forced = _forced_kinds(flags, names)
-    columns = {}
-    for j, name in enumerate(names):
-        given = [
-            (sheet, sheet.columns[own[j]]) for sheet, own in zip(sheets, positions, strict=True)
-        ]
-        columns[name] = typed(
-            gather(name, given, flags), schema.expects(j), forced.get(name), flags
-        )
-    frame = pd.DataFrame(columns)
+    columns: Iterable[Column] = (
+        Column(name, sheets, given, flags) for name, *given in zip(names, *cells, strict=True)
+    )
+    if schema.booster is not None:
+        columns = list(columns)
+        schema = with_levels(schema, columns)
+    series = {
+        one.name: typed(one, schema.expected.get(j, Expectation()), forced.get(one.name), flags)
+        for j, one in enumerate(columns)
+    }
+    frame = pd.DataFrame(series)
     if len(first.numbers) == 1:
         raise LimetteError(
             f"{first.source} has one row, and nothing to compare it with. Pass rows like those "
             "that the model was trained on as --background."
         )
     ends = accumulate((len(sheet.numbers) for sheet in sheets), initial=0)
-    return [frame.iloc[start:end].reset_index(drop=True) for start, end in pairwise(ends)]
+    frames = [frame.iloc[start:end].reset_index(drop=True) for start, end in pairwise(ends)]
+    for sheet, own in zip(sheets, frames, strict=True):
+        check_last_sums(sheet, own)
+    return frames
 
 
 def _own_columns(sheet: Sheet, width: int | None, drop: Sequence[str]) -> list[str]:
@@ -66,8 +75,8 @@ def _own_columns(sheet: Sheet, width: int | None, drop: Sequence[str]) -> list[s
     return names
 
 
-def _matched(sheet: Sheet, names: Sequence[str], are_the_models: bool) -> list[int]:
-    """Where each of `names` is in the sheet."""
+def _matched(sheet: Sheet, names: Sequence[str], are_the_models: bool) -> list[Any]:
+    """The sheet's cells for each of `names`."""
     index = Names(sheet.names)
     found = [index.find(name, str(sheet.source)) for name in names]
     positions = [position for position in found if position is not None]
@@ -91,7 +100,7 @@ def _matched(sheet: Sheet, names: Sequence[str], are_the_models: bool) -> list[i
             )
     if others:
         note(f"Left out of {sheet.source}, as the model does not take them: {listed(others)}.")
-    return positions
+    return [sheet.columns[position] for position in positions]
 
 
 def _forced_kinds(flags: TableFlags, names: Sequence[str]) -> dict[str, Kind]:

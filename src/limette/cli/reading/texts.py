@@ -1,7 +1,5 @@
 """The texts in a file."""
 
-import io
-
 from limette import LimetteError
 from limette.cli.flags import TextFlags
 from limette.cli.messages import listed, note, quoted
@@ -31,20 +29,24 @@ def read_texts(source: Source, flags: TextFlags) -> list[str]:
         raise LimetteError(
             f"{source} has the columns {listed(sheet.names)}. Name the texts' one with --column."
         )
-    texts = list(sheet.columns[position])
+    # A gap is an empty text in any format, so that it stops no other text from being explained.
+    cells = sheet.columns[position]
+    gaps = (
+        cells.isna() if hasattr(cells, "isna") else [cell is None or cell != cell for cell in cells]
+    )
+    texts = ["" if is_gap else cell for cell, is_gap in zip(cells, gaps, strict=True)]
     for row, text in enumerate(texts):
         if not isinstance(text, str):
-            held = "nothing" if text is None or text != text else quoted(text)
             raise LimetteError(
-                f"{sheet.place(row)}, has {held} in column {quoted(sheet.names[position])}, where "
-                "a text should be. Mend or remove it, or choose another --column."
+                f"{sheet.place(row)}, has {quoted(text)} where a text should be. "
+                "Mend or remove it, or choose another --column."
             )
     return texts
 
 
 def _plain(source: Source, by_line: bool) -> list[str]:
     source.refuse_flags(*LAYOUT_FLAGS)
-    text = io.StringIO(source.read_text(), newline=None).read()
+    text = "".join(source.read_lines())
     if not text.strip():
         raise LimetteError(f"{source} is empty, so there is nothing to explain. Check the file.")
     return [line for line in text.split("\n") if line.strip()] if by_line else [text.rstrip("\n")]
