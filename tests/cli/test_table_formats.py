@@ -76,7 +76,7 @@ def test_another_delimiter_inside_cells_splits_none(run, content, row):
 
 def save(rows, name):
     """Rows of any widths, as a spreadsheet saves them."""
-    frame = pd.DataFrame(rows, dtype=object)
+    frame = pd.DataFrame([dict(enumerate(row)) for row in rows], dtype=object)
     (frame.to_excel if name.endswith("xlsx") else frame.to_csv)(name, index=False, header=False)
     return ["--table", name]
 
