@@ -66,6 +66,9 @@ class PipelineScores:
         pipeline, config = self._pipeline, self._pipeline.model.config
         with borrowed(pipeline.tokenizer):
             inputs = pipeline.preprocess(item, **(pipeline._preprocess_params | options))
+        if "pixel_values" in inputs:
+            # As in a batch. Another order in memory takes other kernels, which round otherwise.
+            inputs["pixel_values"] = inputs["pixel_values"].contiguous()
         with evaluating(pipeline.model):
             outputs = pipeline.forward(inputs, **pipeline._forward_params)
         columns: dict[str, deque[int]] = defaultdict(deque)

@@ -176,6 +176,22 @@ def test_a_difference_from_the_pipelines_own_call_leads_to_that_call(monkeypatch
     assert weights(many[1]) == pytest.approx(weights(expected), abs=1e-6)
 
 
+class ChannelsLast(transformers.ConvNextImageProcessorPil):
+    def __call__(self, images, **options):
+        inputs = super().__call__(images, **options)
+        inputs["pixel_values"] = inputs["pixel_values"].to(memory_format=torch.channels_last)
+        return inputs
+
+
+def test_both_ways_of_the_comparison_get_the_same_tensor_so_that_they_round_alike():
+    pipeline, sent = tiny_pipeline(ChannelsLast(size={"shortest_edge": 56})), []
+    pipeline.model.register_forward_pre_hook(
+        lambda module, args, kwargs: sent.append(kwargs["pixel_values"]), with_kwargs=True
+    )
+    limette.ImageExplainer(pipeline, segments=2).explain(CAT)
+    torch.testing.assert_close(*sent[:2], rtol=0, atol=0, check_stride=True)
+
+
 def test_beit_can_be_trained_after_it_is_explained():
     config = transformers.BeitConfig(
         image_size=32,
