@@ -60,7 +60,8 @@ def shown(explanation):
 def long_run(workload, quick=False):
     """How many samples stand for convergence."""
     if quick:
-        return 8192
+        # A plain fit to 8,192 rows of a table is itself several percent off in scale.
+        return 65_536 if workload.kind == "table" else 8192
     if workload.expensive:
         return {"text": 16_384, "image": 6144}[workload.kind]
     return {"table": 200_000, "text": 40_000, "image": 40_000}[workload.kind]

@@ -45,10 +45,10 @@ def test_a_spent_budget_says_how_many_calls_would_do(kind):
 
 @pytest.mark.parametrize("kind", ["text", "image"])
 @pytest.mark.parametrize("budget", [None, 1000, 2047])
-def test_no_mask_is_sent_twice(kind, budget):
+def test_no_mask_is_sent_twice_but_to_see_if_the_model_is_random(kind, budget):
     explainer, instance, model = build(kind, tangled, 11)
     explainer.explain(instance, num_samples=budget, max_samples=2047, tolerance=1e-6)
-    assert len(np.unique(model.sent, axis=0)) == len(model.sent) > 900
+    assert len(np.unique(model.sent, axis=0)) == len(model.sent) - 8 > 900
 
 
 def test_a_rare_event_is_looked_for_before_the_output_is_called_constant():

@@ -74,7 +74,7 @@ every_design = pytest.mark.parametrize("kind", ["text", "image", "values", "bins
 def test_trying_every_mask_is_exact(kind):
     result = explain(kind, tangled, 7, num_features=None)
     fitted, fidelity = mask_reference(kind, 7)
-    assert result.model_calls == 2**7
+    assert result.model_calls == 2**7 + 8  # and the repeats
     assert [result.intercept, *by_feature(result)] == pytest.approx(fitted, abs=1e-10)
     assert result.fidelity == pytest.approx(fidelity)
     assert all(a.stderr == 0 and a.low == a.weight == a.high for a in result.attributions)
@@ -83,7 +83,7 @@ def test_trying_every_mask_is_exact(kind):
 @every_design
 @pytest.mark.parametrize("options", [{"num_samples": 400}, {"tolerance": 0.07}], ids=str)
 def test_intervals_hold_the_converged_weights_and_nothing_is_shrunk(kind, options):
-    results, (fitted, fidelity) = runs(kind, 40, **options), reference(kind)
+    results, (fitted, fidelity) = runs(kind, 80, **options), reference(kind)
     weights, lows, highs = (
         np.array([by_feature(result, field) for result in results])
         for field in ("weight", "low", "high")

@@ -61,7 +61,8 @@ def test_a_pillow_image_arrives_as_a_list_of_its_mode(mode):
     assert all(isinstance(batch, list) for batch in sent)
     images = [one for batch in sent for one in batch]
     assert {(one.mode, one.size) for one in images} == {(mode, image.size)}
-    assert sum(one.tobytes() == image.tobytes() for one in images) == 1
+    once_each = images[:-8]  # The rest look for a random model.
+    assert sum(one.tobytes() == image.tobytes() for one in once_each) == 1
 
 
 def test_a_palette_image_arrives_as_its_colours():

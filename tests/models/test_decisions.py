@@ -209,5 +209,5 @@ def test_a_state_pickled_before_the_decision_was_kept_has_none():
     names = [field.name for field in fields(exp)]
     older = object.__new__(limette.Explanation)
     older.__setstate__([getattr(exp, name) for name in names[: names.index("predicted_labels")]])
-    assert older == replace(exp, predicted_labels=None)
+    assert older == replace(exp, **dict.fromkeys(names[names.index("predicted_labels") :]))
     assert "predicted_labels" not in older.to_dict()

@@ -73,6 +73,13 @@ def test_a_checkpoint_tries_the_skipped_again(many, tmp_path):
     assert len(limette.TextExplainer(toys.sentiment).explain_many(SPOILED, checkpoint=path)) == 40
 
 
+def test_empty_and_missing_texts_are_skipped():
+    found = skipping(toys.sentiment, ["", "good fish", None, "?!", float("nan"), "soggy"])
+    assert (found.indices, list(found.skipped)) == ((1, 5), [0, 2, 3, 4])
+    assert "nothing to explain" in found.skipped[0]
+    assert "not a string" in found.skipped[2]
+
+
 def test_unreadable_rows_and_images_are_skipped(tmp_path):
     data = toys.frame(50)
     rows = data[:6].to_dict("records")

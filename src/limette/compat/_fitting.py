@@ -8,8 +8,9 @@ import numpy as np
 from limette.compat._call import Call, Found
 from limette.compat.lime_base import _regress
 from limette.explainers.batching import Sender
-from limette.explainers.loop import Job, Ledger, Order, explain_loop
+from limette.explainers.loop import Job, explain_loop
 from limette.explainers.options import Options
+from limette.explainers.orders import Ledger, Order
 from limette.explainers.progress import Progress
 from limette.explanation.result import Attribution, Explanation
 from limette.neighborhoods.protocol import Neighborhood
@@ -54,7 +55,8 @@ def by_design(
         prediction = instance.first(1)
         columns = call.columns(prediction[0])
         target = call.model.meaning(prediction).labels[columns[-1]]
-        loop = explain_loop(Job(call.model, options, settings, target), neighborhood, shared)
+        job = Job(call.model, options, settings, target, keeps_every_output=True)
+        loop = explain_loop(job, neighborhood, shared)
         ((_, ledger),) = next(loop)
         ledger.outputs.append(prediction)
         try:

@@ -17,13 +17,6 @@ LOGIT_MARGIN = 1e-6
 _POOR_FIDELITY = 0.5
 # A model and its surrogate that are closer than this agree, on whichever sides they are.
 _SAME_PREDICTION = 0.1
-_FEW_SAMPLES = 30
-
-
-def effective_samples(sample: Sample) -> float:
-    """How many equally weighted samples the weighted ones are worth; endless if all were tried."""
-    unsure = float(sample.weights**2 @ sample.chance)
-    return 1 / unsure if unsure else math.inf
 
 
 def advise(
@@ -47,22 +40,12 @@ def advise(
                 f"{clipped:.0%} of the model's probabilities were within {LOGIT_MARGIN:g} of 0 or "
                 '1 and were clipped, so the weights depend on that bound. Try link="identity".'
             )
-    effective = effective_samples(sample)
-    if effective < _FEW_SAMPLES:
-        narrow = effective < len(outputs) / 4
-        yield (
-            f"Too few samples carry weight: they count for about {effective:.0f}, so neither the "
-            "weights nor their intervals can be trusted. "
-            + ("Try a larger kernel_width." if narrow else f"Try a larger {budget}.")
-        )
-    if sample.unmet:
-        yield (
-            f"No sample drew another value for {sample.unmet:,} of the features, so their weights "
-            f"and intervals say nothing. Try a larger {budget}."
-        )
     if result.fidelity is None:
         if sample.weights[0] or math.isclose(outputs[0], outputs[1]):
-            yield f"The model's output never changed, so every weight is zero. {constant_cure}"
+            seen = "" if sample.training is None else f" in {len(outputs):,} samples"
+            yield (
+                f"The model's output never changed{seen}, so every weight is zero. {constant_cure}"
+            )
         else:
             yield (
                 f"Every sample gave {outputs[1]:.3g} where the instance gives {outputs[0]:.3g}, so "

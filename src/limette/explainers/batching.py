@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from limette.explainers.loop import Ledger, Order
+from limette.explainers.orders import Ledger, Order
 from limette.models.protocol import Decider, Model
 from limette.surrogate.draws import Floats
 
@@ -17,9 +17,9 @@ _LARGE_BATCH_BYTES = 4 << 20
 _BATCH_BYTES = 32 << 20
 
 
-def _rows_per_batch(input_bytes: int) -> int:
+def _rows_per_batch(input_bytes: int, outputs: int) -> int:
     room = _LARGE_BATCH_BYTES if input_bytes > _LARGE_INPUT else _BATCH_BYTES
-    return max(1, min(_MAX_ROWS, room // max(input_bytes, 1)))
+    return max(1, min(_MAX_ROWS, room // max(input_bytes, 1), _BATCH_BYTES // (8 * outputs)))
 
 
 class Sender:
@@ -29,6 +29,7 @@ class Sender:
         """`report` hears the size of each batch that is done."""
         self._model, self._batch_size, self._report = model, batch_size, report
         self._decider = model if isinstance(model, Decider) else None
+        self._outputs = 1  # Until the model has answered.
         self.sent = 0
 
     def fill(self, orders: Sequence[tuple[Order, Ledger]]) -> None:
@@ -42,9 +43,9 @@ class Sender:
             for batch in self._batches(group):
                 outputs, start = self._call([order for order, _ in batch]), 0
                 for order, ledger in batch:
-                    ledger.outputs.append(outputs[start : start + _size(order)])
+                    ledger.add(outputs[start : start + _size(order)])
                     start += _size(order)
-            self._decide([(order, ledger) for order, ledger in group if order.draws is None])
+            self._decide([(order, ledger) for order, ledger in group if ledger.decides])
 
     def _decide(self, instances: Sequence[tuple[Order, Ledger]]) -> None:
         if self._decider is None or not instances:
@@ -61,7 +62,7 @@ class Sender:
         self, orders: Sequence[tuple[Order, Ledger]]
     ) -> Iterator[list[tuple[Order, Ledger]]]:
         largest = max(order.neighborhood.input_bytes for order, _ in orders)
-        limit = self._batch_size or _rows_per_batch(largest)
+        limit = self._batch_size or _rows_per_batch(largest, self._outputs)
         batch, room = [], limit
         for order, ledger in orders:
             start, size = 0, _size(order)
@@ -80,6 +81,7 @@ class Sender:
         count = sum(map(_size, orders))
         self.sent += count
         outputs = self._model(_inputs(orders), count)
+        self._outputs = outputs.shape[1]
         self._report(count)
         return outputs
 

@@ -14,7 +14,8 @@ from limette.errors import LimetteError
 from limette.explainers.backlog import Backlog
 from limette.explainers.batching import Sender
 from limette.explainers.driver import Work
-from limette.explainers.loop import Job, Order
+from limette.explainers.loop import Job
+from limette.explainers.orders import Order
 from limette.explainers.same_model import Comparison
 from limette.explanation.files import NO_ROOM, FilePath, as_path, no_room, replacing, writing_to
 from limette.explanation.instances import ImageInstance, Instance

@@ -8,8 +8,9 @@ from typing import Any, final
 
 from limette.explainers.backlog import Result
 from limette.explainers.batching import Sender
-from limette.explainers.loop import Job, Loop, Order, explain_loop
+from limette.explainers.loop import Job, Loop, explain_loop
 from limette.explainers.memo import Memo
+from limette.explainers.orders import Order
 from limette.explainers.pace import STEP_INPUTS, Pace
 from limette.explainers.retries import Pending, book, cancel, insist, unanswered
 from limette.explanation.result import Explanation

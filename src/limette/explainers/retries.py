@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from limette.explainers.batching import Sender
-from limette.explainers.loop import Ledger, Order
+from limette.explainers.orders import Ledger, Order
 
 # A fault has recurred once an instance's inputs, sent alone, have failed this often in a row.
 _ATTEMPTS = 3
@@ -35,7 +35,7 @@ def unanswered(booked: Sequence[Pending]) -> list[tuple[Order, Ledger]]:
     left = []
     for pending in booked:
         order, ledger = pending.order, pending.ledger
-        if order.draws is None and not ledger.ordered and ledger.decision is None:
+        if ledger.decides and ledger.decision is None:
             ledger.outputs.clear()  # The model's decision comes later, and may have been cut off.
         rows = _rows_in(ledger)
         if rows < pending.end:

@@ -6,7 +6,7 @@ from typing import NamedTuple, final
 import numpy as np
 
 from limette.explainers.batching import Sender
-from limette.explainers.loop import Ledger, Order
+from limette.explainers.orders import Ledger, Order
 from limette.explainers.retries import book, insist
 from limette.explanation.result import Explanation
 from limette.neighborhoods.protocol import Neighborhood

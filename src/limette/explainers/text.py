@@ -114,7 +114,7 @@ class TextExplainer(Explainer):
             window=(start, end),
         )
 
-    def _collect(self, instances: Any) -> list[str]:
+    def _collect(self, instances: Any) -> list[Any]:
         if isinstance(instances, str):
             raise LimetteError("explain_many takes a list of texts. For one text, use explain.")
         if len(getattr(instances, "shape", (0,))) != 1 or isinstance(instances, Mapping):
@@ -126,6 +126,9 @@ class TextExplainer(Explainer):
             instances = instances.to_pylist()
         if not isinstance(instances, Iterable):
             raise LimetteError(f"explain_many takes a list of texts, not {instances!r}.")
+        return list(instances)
+
+    def _check_all(self, instances: list[Any]) -> None:
         texts = [_checked_text(text, f"Text {index}") for index, text in enumerate(instances)]
         # All at once and before any work, as real data sets tend to hold a few.
         empty = [index for index, text in enumerate(texts) if not len(self._find_tokens(text))]
@@ -135,7 +138,6 @@ class TextExplainer(Explainer):
                 f"{'token' if self._tokenizer else self._unit}s. Leave out positions "
                 f"{', '.join(map(str, empty[:20]))}{', …' if len(empty) > 20 else '.'}"
             )
-        return texts
 
 
 def _checked_text(text: object, subject: str) -> str:

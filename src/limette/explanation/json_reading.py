@@ -121,6 +121,8 @@ def _explanation(fields: _Fields) -> Explanation:
         _typed(value, name, _CELL)
     instance = _instance(fields.read("instance", _Fields))
     feature_count = fields.read("feature_count", _count)
+    readers: dict[str, Any] = {"fidelity_stderr": _number, "effective_samples": _count}
+    optional = {name: fields.read(name, read) for name, read in readers.items() if name in fields}
     return Explanation(
         target=target,
         prediction=fields.read("prediction", _number),
@@ -141,6 +143,7 @@ def _explanation(fields: _Fields) -> Explanation:
         feature_count=feature_count,
         options=dict(options),
         predicted_labels=predicted,
+        **optional,
     )
 
 

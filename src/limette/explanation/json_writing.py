@@ -44,6 +44,10 @@ def to_dict(explanation: "Explanation") -> dict[str, Any]:
     }
     if explanation.predicted_labels is not None:
         form["predicted_labels"] = [_plain(label) for label in explanation.predicted_labels]
+    if explanation.fidelity_stderr is not None:
+        form["fidelity_stderr"] = _number(explanation.fidelity_stderr)
+    if explanation.effective_samples is not None:
+        form["effective_samples"] = int(explanation.effective_samples)
     return form
 
 

@@ -1,7 +1,7 @@
 """One explained prediction, as frozen data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from limette.explanation import json_writing
 from limette.explanation.files import FilePath
 from limette.explanation.frames import pandas_frame
 from limette.explanation.instances import Cell, ImageInstance, Instance
-from limette.explanation.older_pickles import reads_older_pickles
+from limette.older_pickles import reads_older_pickles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +35,7 @@ class Attribution:
         concept: What stands for the same thing in other instances' explanations: a word, or a
             column with its category or bin. SP-LIME counts by it. None for a segment.
         weight: The surrogate's coefficient. A pair's applies when both members are off.
-        stderr: The weight's standard error; 0 where every mask was tried.
+        stderr: The weight's standard error; 0 where every mask was tried on a steady model.
         low: Lower end of the 95% interval for the weight that endless sampling would give.
         high: Its upper end.
         value: Tables: the row's value.
@@ -56,7 +56,7 @@ class Attribution:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Samples:
-    """The evidence behind a fit, one row a sample.
+    """The evidence behind a fit, one row a model call. The calls that repeat a row come last.
 
     Attributes:
         masks: (n, d), true where a feature is on. Under `"slopes"` they are floats, and a
@@ -77,7 +77,7 @@ class Explanation:
 
     Attributes:
         target: The label explained.
-        prediction: The model's output for it.
+        prediction: The model's output for it: for a random model, the mean of several calls.
         outputs: Label to output, for all labels.
         attributions: The features shown, largest absolute weight first.
         unit: Of the weights. Under `"log-odds"`, `intercept` and `rest` are log-odds too, while
@@ -89,14 +89,18 @@ class Explanation:
         fidelity: The surrogate's weighted R² on samples that it was not fitted to. None for a
             constant output.
         model_calls: How many inputs the model was sent.
-        converged: Whether every interval shown is within `tolerance`.
+        converged: Whether every interval shown is within `tolerance`, and can be believed.
         warnings: Plain sentences on what to be careful of, and what to try.
         instance: The text, row or picture, as the views need it.
         feature_count: How many features the instance has, shown or not.
         options: The explainer's and the call's options, the seed included, as plain data.
-        samples: The evidence. None after `load` or `explain_many`.
+        samples: The evidence. None after `load` or `explain_many`, and where a model's outputs
+            were too many to keep.
         predicted_labels: The model's own decision, by its `predict` or by `threshold=`: one label,
             or any number for a multi-label model. None where it has only its outputs.
+        fidelity_stderr: The standard error of `fidelity`.
+        effective_samples: How many equally weighted samples the fit rests on. An effect in under
+            3 of that many variants may have been missed. None where every variant was tried.
     """
 
     target: Label
@@ -117,6 +121,8 @@ class Explanation:
     samples: Samples | None = field(default=None, compare=False)
     _refit: "Callable[[Label], Explanation] | None" = field(default=None, compare=False)
     predicted_labels: tuple[Label, ...] | None = None
+    fidelity_stderr: float | None = None
+    effective_samples: int | None = None
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:
@@ -130,7 +136,7 @@ class Explanation:
                 "This explanation was loaded or came from explain_many, so it has no samples to "
                 f"refit. Call explain(instance, target={label!r}) instead."
             )
-        return self._refit(label)
+        return replace(self._refit(label), samples=self.samples)
 
     def as_list(self) -> list[tuple[str, float]]:
         """(description, weight) pairs, largest absolute weight first."""

@@ -12,13 +12,17 @@ from limette.surrogate.draws import Draws
 
 @dataclass(frozen=True, slots=True)
 class Feature:
-    """A feature as people see it. `Attribution` documents the fields."""
+    """A feature as people see it. `Attribution` documents the fields, but for `outlier`.
+
+    That names a lone value in the explainer's data that dwarfs the feature's others.
+    """
 
     name: str | int
     description: str
     concept: str | None
     value: Cell = None
     spans: tuple[Span, ...] = ()
+    outlier: str | None = None
 
 
 class Neighborhood(Protocol):

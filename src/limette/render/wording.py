@@ -11,6 +11,8 @@ from limette.render.formats import counted, number, probability, short
 _MAX_DRIVERS = 3
 # A feature under this share of the largest weight did not "mostly" drive anything.
 _DRIVER_SHARE = 0.25
+# Half-widths of fidelity's interval, in points: worth a mention, and too wide for a grade.
+_UNSURE, _UNGRADED = 5, 20
 
 
 class Phrase(NamedTuple):
@@ -146,9 +148,12 @@ def _fidelity(explanation: Explanation) -> tuple[str, str]:
             "Do not rely on these weights."
         )
     grade = "close" if percent >= 90 else "fair" if percent >= 70 else "loose"
+    verdict = f"A {grade if percent >= 50 else 'poor'} fit"
+    reach = round(196 * (explanation.fidelity_stderr or 0))
+    doubt = f", give or take {min(reach, 100)} points" if reach >= _UNSURE else ""
     return f"{percent / 100:.2f}", (
-        f"A {grade if percent >= 50 else 'poor'} fit: the surrogate accounts for {percent}% of "
-        "how the model's output varies near this input."
+        f"{'An uncertain fit' if reach >= _UNGRADED else verdict}: the surrogate accounts for "
+        f"{percent}% of how the model's output varies near this input{doubt}."
     )
 
 
@@ -160,13 +165,26 @@ def _sampling(explanation: Explanation) -> tuple[str, str]:
     if not (explanation.converged or widest):  # As for weights from the user's own regressor.
         return calls, "Not settled: the weights have no intervals."
     if not explanation.converged:
+        tolerance = explanation.options.get("tolerance")
+        if isinstance(tolerance, float) and widest <= tolerance * largest:
+            return calls, "Not settled: the intervals look narrow, but see the warnings."
         return calls, "Not settled: more calls would narrow the intervals."
     if widest == 0:
         return calls, "Settled: the weights show no sampling error."
     if widest < largest < math.inf:
         percent = math.ceil(widest / largest * 100 - 1e-9) or 1
-        return calls, f"Settled: every weight shown is known to within {percent}% of the largest."
-    return calls, "Settled: the intervals are as narrow as was asked."
+        settled = f"Settled: every weight shown is known to within {percent}% of the largest."
+    else:
+        settled = "Settled: the intervals are as narrow as was asked."
+    return calls, settled + _unseen(explanation.effective_samples)
+
+
+def _unseen(samples: int | None) -> str:
+    """By the rule of three: what n draws all missed has a chance under 3 / n, at 95%."""
+    if samples is None:
+        return ""
+    rarity = int(float(f"{max(samples / 3, 2):.2g}"))
+    return f" An effect in fewer than 1 of {rarity:,} variants may have been missed."
 
 
 def _target(explanation: Explanation) -> str:

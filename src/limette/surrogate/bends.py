@@ -66,6 +66,8 @@ class Bends:
             (float(typical.min()), float(typical.max())),
             self._law,
         )
+        if curve is None:
+            return direct
         old = direct.polynomial
         polynomial = replace(
             old,

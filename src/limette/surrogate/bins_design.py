@@ -18,6 +18,8 @@ _RARE = 0.01
 _UNSEEN_SHARE = 1e-8
 # Each rare level gets this part of the budget, until together they take half.
 _FORCED_PART = 16
+# This share of the shifts is made wider, to meet steps and steep growth that lie far out.
+_WIDE_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +79,19 @@ class BinsDesign:
 
         rows = 1 + length + each * len(forced)
         off = np.zeros((rows, self.features), dtype=bool, order="F")
-        row = 1
+        row, pieces = 1, []
         for part in parts:
             drawn, outside = part.observations, off[row : row + len(part)]
             np.logical_or(drawn < starts, drawn >= ends, out=outside)
             outside[:, drawn[0] < 0] = False
+            pieces.append((part, outside))
             row += len(part)
         # Every row counts as a draw from the blend of the stream and the forced series.
         density = length * np.concatenate([part.density for part in parts])
-        density += ~off[1:, forced] @ (each / share[forced])
+        for feature in forced:
+            on = np.concatenate([part.observations[~some[:, feature]] for part, some in pieces])
+            likelier = self.stream.forced_density(on, feature) / share[feature]
+            density[~off[1:, feature]] += each * likelier
         counts = off[1:].view(np.uint8).sum(axis=1, dtype=np.int16)
         weights = np.concatenate([[0], np.exp(-self.decay * (counts - counts.min())) / density])
 
@@ -100,18 +106,28 @@ class BinsDesign:
             key=(name, length),
         )
         later = [part.codes for part in parts[1:]]
+        unchanged = (share < 1) & (off[1:].all(axis=0) | ~off.any(axis=0))
+        # A narrow kernel may put its weight on rows that are never drawn, so none can show it.
+        kept = np.exp(-self.decay)
+        usable = (share + (1 - share) * kept) ** 2 / (share + (1 - share) * kept**2)
         return Sample(
             series=tuple(series),
             off=off,
             weights=weights / weights.sum(),
             partners=alone,
             chance=unsure,
-            law=ProductLaw.of_coins(share, (1 - share) * np.exp(-self.decay)),
+            law=ProductLaw.of_coins(share, (1 - share) * kept),
             states=states,
             training=training,
             later=Coding(np.concatenate(later), zeros[1 + length :]) if later else None,
             forced=tuple(forced),
-            unmet=int(((share < 1) & (off[1:].all(axis=0) | ~off.any(axis=0))).sum()),
+            unmet=int((unchanged | (stream.hits.unmet & (share < 1))).sum()),
+            outliers={
+                j: (1 + met, chance / (1 - share[j] if off[1 + met[0], j] else share[j]))
+                for j, (met, chance) in stream.hits.outliers.items()
+                if share[j] < 1
+            },
+            worth=rows * float(usable.prod()),
         )
 
     def _sent(self, drawn: Drawn) -> tuple[Drawn, Draws]:
@@ -167,12 +183,14 @@ class SlopesDesign:
         # Unit noise under a normal kernel is narrower noise under none.
         variance = 1 / (1 + 2 * self.categories.decay)
         series, off, row = [], sample.off.astype(float), 1
+        density = np.ones(len(off))
         for number, part in enumerate(sample.series):
             quantiles = part.draws.quantiles
             assert quantiles is not None
             quantiles[:, self.numeric] = np.nan
-            shifts = np.random.default_rng([seed, 4, number]).standard_normal(quantiles.shape)
-            shifts *= self.numeric * np.sqrt(variance)
+            shifts, likelier = self._shifts(len(quantiles), [seed, 4, number])
+            shifts *= np.sqrt(variance)
+            density[row : row + len(shifts)] = likelier
             off[row : row + len(shifts)] -= shifts
             row += len(shifts)
             series.append(Series(part.key, Draws(quantiles=quantiles, shifts=shifts)))
@@ -185,15 +203,31 @@ class SlopesDesign:
             sample.training,
             coding=Coding(off[1:end], zeros[1:end]),
             shapes=Shapes.switches(self.features),
+            weights=sample.training.weights / density[1:end],
             key=None,
         )
         return replace(
             sample,
             series=tuple(series),
             off=off,
+            weights=sample.weights / density / (sample.weights @ (1 / density)),
             law=ProductLaw(sample.law.mean, variances, normal=self.numeric),
             states=States.switches(self.features),
             training=training,
             later=Coding(off[end:], zeros[end:]) if sample.forced else None,
             shifts=self.numeric,
         )
+
+    def _shifts(self, rows: int, seed: list[int]) -> tuple[Floats, Floats]:
+        """Standard normal shifts, some of them wider, and how much likelier that made each row."""
+        rng, count = np.random.default_rng(seed), int(self.numeric.sum())
+        shifts = rng.standard_normal((rows, self.features))
+        if not count:
+            return 0 * shifts, np.ones(rows)
+        # With many numbers, rows that were much wider would all have next to no weight.
+        variance = 1 + 4 / np.sqrt(count)
+        shifts *= self.numeric
+        shifts[rng.spawn(1)[0].random(rows) < _WIDE_SHARE] *= np.sqrt(variance)
+        squares = np.einsum("ij,ij->i", shifts, shifts)
+        wide = np.exp((squares * (1 - 1 / variance) - count * np.log(variance)) / 2)
+        return shifts, 1 - _WIDE_SHARE + _WIDE_SHARE * wide

@@ -68,8 +68,11 @@ class Curve:
         effects: Floats,
         reach: tuple[float, float],
         law: Law,
-    ) -> "Curve":
-        """The series that follows function(index, count) between the two ends of `reach`."""
+    ) -> "Curve | None":
+        """The series that follows function(index, count) between the two ends of `reach`.
+
+        None where its moments under this law have no closed form.
+        """
         least, span = reach[0], (reach[1] - reach[0]) or 1.0
         counts = law.features + 1 if isinstance(law, CountLaw) else 1
         places = least + span * _level_off(_GRID * (1 + 2 * _MARGIN) - _MARGIN)
@@ -78,6 +81,8 @@ class Curve:
         shares = law.weights if isinstance(law, CountLaw) else np.ones(1)
         tail = np.cumsum(shares @ amplitudes[:, :0:-1] ** 2)
         waves = max(2, 1 + int((tail > _NEGLIGIBLE * tail[-1]).sum()))
+        if not law.mixes(amplitudes[:, :waves], float(np.sqrt(tail[-1]))):
+            return None
         # Take the series whose moments are exact for the curve itself, so nothing is biased.
         amplitudes = law.as_coins(amplitudes[:, :waves])[2]
 

@@ -14,6 +14,7 @@ from limette.surrogate.marginal import Marginal
 from limette.surrogate.mask_design import MaskDesign
 from limette.surrogate.sample import Design
 from limette.surrogate.stream import Stream
+from limette.surrogate.tails import Tails
 from limette.surrogate.values_design import ValuesDesign
 
 __all__ = ["Columns", "Design", "cosine_distances", "image_design", "text_design"]
@@ -56,12 +57,18 @@ class Columns:
         return CountLaw(-self._decay * np.arange(len(self._marginals) + 1, dtype=float))
 
     @cached_property
+    def _tails(self) -> Tails:
+        return Tails([marginal.tail for marginal in self._marginals])
+
+    @cached_property
     def _stream(self) -> Stream:
-        return Stream(self._marginals)
+        return Stream(self._marginals, self._tails)
 
     def values_design(self, own: Ints) -> Design:
         """`own[j]`: position of the row's value in marginal j (a number's nearest; unseen -1)."""
-        return ValuesDesign(self._marginals, self._count_law, self._shapes, own, self._family)
+        return ValuesDesign(
+            self._marginals, self._tails, self._count_law, self._shapes, own, self._family
+        )
 
     def bins_design(self, bins: Ints, unseen: Mapping[int, Hashable]) -> Design:
         """`bins[j]`: the row's bin, or -1 where no value of the data is in it.

@@ -34,5 +34,5 @@ class Draws:
     def __len__(self) -> int:
         return next(len(array) for array in self._arrays() if array is not None)
 
-    def __getitem__(self, rows: slice) -> "Draws":
+    def __getitem__(self, rows: slice | Ints) -> "Draws":
         return Draws(*(None if array is None else array[rows] for array in self._arrays()))

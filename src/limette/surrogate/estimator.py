@@ -8,6 +8,7 @@ from limette.surrogate.coding import sum_rows
 from limette.surrogate.control import Control
 from limette.surrogate.draws import Floats, Ints
 from limette.surrogate.laws import Law
+from limette.surrogate.noise import Noise
 from limette.surrogate.polynomial import join_sets
 from limette.surrogate.sample import Sample
 
@@ -28,7 +29,9 @@ class Estimator:
         control: None where every mask was tried.
         level: The mean of what the control variate misses.
         offsets: (d,), its mean miss at each forced level, which it has hardly seen.
-        residuals: What is left, with weighted mean 0. All sampling error comes from them.
+        residuals: What is left, with weighted mean 0. All sampling error comes from them,
+            and from `noise`.
+        noise: A random model's, in the values.
     """
 
     sample: Sample
@@ -37,9 +40,12 @@ class Estimator:
     level: float
     offsets: Floats
     residuals: Floats
+    noise: Noise | None = None
 
     @classmethod
-    def of(cls, sample: Sample, values: Floats, control: Control | None) -> "Estimator":
+    def of(
+        cls, sample: Sample, values: Floats, control: Control | None, noise: Noise | None
+    ) -> "Estimator":
         """Split the values into those parts."""
         residuals, weights = values.copy(), sample.weights
         if control is not None and sample.training is not None:
@@ -55,7 +61,18 @@ class Estimator:
                 offsets[feature] = (inside / inside.sum() - outside / outside.sum()) @ residuals
                 residuals -= offsets[feature] * (on - 1 + sample.law.mean[feature])
         level = float(weights @ residuals)
-        return cls(sample, values, control, level, offsets, residuals - level)
+        return cls(sample, values, control, level, offsets, residuals - level, noise)
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether another run could give other weights."""
+        return self.noise is not None or self.control is not None
+
+    def typical_deviation(self) -> float:
+        """The mean distance of the values from their mean, away from the instance."""
+        weights = self.sample.weights
+        distances = np.abs(self.values[1:] - weights @ self.values)
+        return float(weights[1:] @ distances / weights[1:].sum())
 
     def covariances(self, pairs: Ints) -> tuple[float, Floats, Floats]:
         """E[f], and f's covariance with each feature's `off` and with each pair's product."""

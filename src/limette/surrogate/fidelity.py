@@ -1,5 +1,7 @@
 """How well the surrogate follows the model on samples that it was not fitted to."""
 
+import math
+
 import numpy as np
 
 from limette.surrogate.coding import sum_rows
@@ -10,44 +12,71 @@ from limette.surrogate.solver import Solution
 _MASKS = 768
 
 
-def held_out_fidelity(solution: Solution) -> float:
-    """Weighted R², with each row's own pull on the surrogate taken back out."""
+def held_out_fidelity(solution: Solution) -> tuple[float, float]:
+    """Weighted R², with each row's own pull on the surrogate taken back out; and its error."""
+    measure = _against_mask_means if solution.estimator.sample.twins else _against_outputs
+    unexplained, total, error = measure(solution)
+    if total <= 0:
+        return 0.0, 1.0
+    # Rounded, so that an exact fit scores exactly 1.
+    return round(1 - unexplained / total, 9), round(min(error / total, 1.0), 9)
+
+
+def _against_outputs(solution: Solution) -> tuple[float, float, float]:
+    """The unexplained and the total variance, and the total times their ratio's standard error."""
     estimator = solution.estimator
     sample, values = estimator.sample, estimator.values
-    if sample.twins:
-        # The weights' own noise is in both parts, and is no part of the model's variance.
-        pulls = sample.weights * estimator.residuals
-        noise = float(pulls @ (solution.leverage() * estimator.residuals))
-        correction = sum_rows(sample.off, pulls)
-        own_pull = min(float(correction @ solution.covariance.solve(correction)), noise)
-        unexplained = max(_against_mask_means(solution) + 2 * own_pull, 0.0)
-        total = solution.explained + unexplained - 2 * noise
-    else:
-        misses = values - solution.predict()
-        if sample.chance.any():
-            misses += solution.leverage() * estimator.residuals
-        unexplained = float(sample.weights @ misses**2)
-        total = float(sample.weights @ (values - sample.weights @ values) ** 2)
-    # Rounded, so that an exact fit scores exactly 1.
-    return round(1 - unexplained / total, 9) if total > 0 else 0.0
+    misses = values - solution.predict()
+    if sample.chance.any():
+        misses += solution.leverage() * estimator.residuals
+    deviations = values - sample.weights @ values
+    unexplained, total = float(sample.weights @ misses**2), float(sample.weights @ deviations**2)
+    ratio = unexplained / total if total else 0.0
+    variance = (sample.weights * (misses**2 - ratio * deviations**2)) ** 2 @ sample.chance
+    if estimator.noise is not None:
+        # Noise that repeats have measured is no part of the mean output.
+        noises = sample.weights * (1 - sample.chance) * estimator.noise.variances
+        variance += 4 * (sample.weights * (misses - ratio * deviations) ** 2) @ noises
+        unexplained, total = max(unexplained - noises.sum(), 0.0), total - noises.sum()
+    return float(unexplained), float(total), math.sqrt(variance)
 
 
-def _against_mask_means(solution: Solution) -> float:
-    """The squared miss of the model's mean for each mask, as no mask can predict the values drawn.
+def _against_mask_means(solution: Solution) -> tuple[float, float, float]:
+    """As above, for the model's mean at each mask, as no mask can predict the values drawn.
 
-    That miss is the control variate's, which is known, plus the mean residual at the mask. The
+    The miss is the control variate's, which is known, plus the mean residual at the mask. The
     product of two independent draws' residuals has the square of that mean as its expectation.
     """
     estimator = solution.estimator
     sample, residuals, some = estimator.sample, estimator.residuals, slice(_MASKS)
-    known = estimator.mask_means(some) - solution.predict(some)
+    surrogate = solution.predict(some)
+    known = estimator.mask_means(some) - surrogate
 
-    def average(terms: Floats, weights: Floats) -> float:
-        """Row 0 is the instance, whose share is exact; the other rows stand for the rest."""
-        share = sample.weights[0]
-        return float(share * terms[0] + (1 - share) * np.average(terms[1:], weights=weights[1:]))
+    def average(terms: Floats, weights: Floats) -> tuple[float, float]:
+        """With its variance. The instance's share is exact; the other rows stand for the rest."""
+        rest, shares = sample.weights[1:].sum(), weights[1:] / weights[1:].sum()
+        mean = float(shares @ terms[1:])
+        variance = rest**2 * (shares**2 @ (terms[1:] - mean) ** 2)
+        return float(sample.weights[0] * terms[0] + rest * mean), float(variance)
 
     twinned = sample.weights * (sample.partners != np.arange(len(residuals)))
-    main = average(known * (known + 2 * residuals[some]), sample.weights[some])
-    rest = average(residuals * residuals[sample.partners], twinned)
-    return main + max(rest, 0.0)
+    if sample.density is not None:
+        twinned /= sample.density[sample.partners]
+    main, main_variance = average(known * (known + 2 * residuals[some]), sample.weights[some])
+    rest, rest_variance = average(residuals * residuals[sample.partners], twinned)
+
+    # The weights' own noise is in both parts, and is no part of the model's variance.
+    pulls = sample.weights * residuals
+    noise = float(pulls @ (solution.leverage() * residuals))
+    correction = sum_rows(sample.off, pulls)
+    own_pull = min(float(correction @ solution.covariance.solve(correction)), noise)
+    unexplained = max(main + max(rest, 0.0) + 2 * own_pull, 0.0)
+    total = solution.explained + unexplained - 2 * noise
+    # Each pair of twins gave its product twice. Noise also moves what the surrogate explains.
+    variance = main_variance + 2 * rest_variance
+    if total > 0:
+        share = min(unexplained / total, 1.0)
+        explained_variance = 4 * solution.explained * noise / (sample.law.features + 1)
+        # Not scaled by 1 − share, which would trust a score more for having come out too low.
+        variance += share**2 * max(explained_variance, 0.0)
+    return unexplained, total, math.sqrt(variance)

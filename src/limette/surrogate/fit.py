@@ -1,7 +1,7 @@
 """From a sample and the model's values at it, to the weights that are shown."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,14 +11,22 @@ from limette.surrogate.control import Control
 from limette.surrogate.draws import Floats, Ints
 from limette.surrogate.estimator import Estimator
 from limette.surrogate.fidelity import held_out_fidelity
+from limette.surrogate.intervals import Z
 from limette.surrogate.learning import learn_control
+from limette.surrogate.noise import Noise
 from limette.surrogate.pairs import choose_pairs
 from limette.surrogate.sample import Sample, Shared, once
 from limette.surrogate.screening import needs_screening
 from limette.surrogate.solver import NO_PAIRS, Solution, solve
 
-# Weights below this share of the values' range are rounding error.
-_ROUNDING = 1e-7
+# Weights below this share of the values' range are rounding error, unless a few values make
+# that range so many times their typical deviation.
+_ROUNDING, _LONG_RANGE = 1e-7, 100
+# No switch moves the output by more than its range. A weight of this many ranges is far beyond
+# what the outputs that were not seen could explain.
+_IMPLAUSIBLE = 4
+# Residuals below this share of the values' typical deviation are rounding error too.
+_EXACT = 1e-3
 # Selections look at this many more features than they need, from each end of the full ranking.
 _SPARE_CANDIDATES = 256
 
@@ -51,6 +59,7 @@ class Fit:
         intercept: The surrogate with every switch off.
         at_instance: The surrogate at the instance.
         solution: The fit in standard units; None where the values never change.
+        plausible: Whether the weights are of a size that the outputs allow.
     """
 
     terms: tuple[tuple[int, ...], ...]
@@ -61,15 +70,41 @@ class Fit:
     intercept: float
     at_instance: float
     solution: Solution | None
+    plausible: bool = True
 
     def relative_width(self) -> float:
         """The widest half-width over the largest weight."""
         widest, largest = self.widths.max(initial=0), np.abs(self.weights).max(initial=0)
         return float(widest / largest) if largest else (np.inf if widest else 0.0)
 
-    def fidelity(self) -> float | None:
+    def fidelity(self) -> tuple[float, float] | tuple[None, None]:
         """See `held_out_fidelity`."""
-        return None if self.solution is None else held_out_fidelity(self.solution)
+        return (None, None) if self.solution is None else held_out_fidelity(self.solution)
+
+    def is_exact(self) -> bool:
+        """Whether the control variate left nothing of the rows that were drawn."""
+        if self.solution is None:
+            return False
+        estimator = self.solution.estimator
+        left = np.abs(estimator.residuals[estimator.sample.weights > 0]).max()
+        return bool(left < _EXACT * estimator.typical_deviation())
+
+    def led_by_outliers(self) -> list[int]:
+        """The features shown whose weight is large, and mostly due to one value in the data."""
+        if self.solution is None or not (outliers := self.solution.estimator.sample.outliers):
+            return []
+        sample, values = self.solution.estimator.sample, self.solution.estimator.values
+        slopes, found = np.abs(self.solution.slopes), []
+        for feature in (term[0] for term in self.terms if len(term) == 1 and term[0] in outliers):
+            rows, chance = outliers[feature]
+            # Against the other rows that have the feature in the same state.
+            alike = sample.weights * (sample.off[:, feature] == sample.off[rows[0], feature])
+            own, alike[rows] = alike[rows], 0
+            if own.any() and alike.any():
+                jump = np.average(values[rows], weights=own) - np.average(values, weights=alike)
+                if chance * abs(jump) > max(slopes[feature] / 2, slopes.max() / 4):
+                    found.append(feature)
+        return found
 
 
 def is_screened(sample: Sample) -> bool:
@@ -86,6 +121,7 @@ def fit_surrogate(
     probabilities: bool,
     shared: Shared,
     name: Hashable,
+    noise: Noise | None = None,
 ) -> Fit:
     """Fit the values. `name` tells them from others that the same sample may have."""
     d = sample.law.features
@@ -97,11 +133,15 @@ def fit_surrogate(
         return Fit(terms, zeros, zeros, zeros, 0.0, level, level, None)
 
     # Standard units, taken from the rows that instances may share, keep rounding out of the way.
-    common = values if sample.training is None else values[sample.training.rows]
-    origin, unit = float(common.mean()), float(np.ptp(common) or np.ptp(seen))
+    training = sample.training
+    common = values if training is None else values[training.rows]
+    origin = float(np.average(common, weights=None if training is None else training.weights))
+    unit = float(np.ptp(common) or np.ptp(seen))
     given, values = values if probabilities else None, (values - origin) / unit
     control = _control(sample, values, request, given, shared, name)
-    estimator = Estimator.of(sample, values, control)
+    if noise is not None:
+        noise = replace(noise, variances=noise.variances / unit / unit)
+    estimator = Estimator.of(sample, values, control, noise)
     moments = estimator.covariances(NO_PAIRS)
     solution = solve(estimator, moments)
 
@@ -115,7 +155,7 @@ def fit_surrogate(
     if request.selection is not None:
         solution = solve(estimator, moments, shown, pairs)
 
-    floor = _ROUNDING * np.ptp(seen)
+    floor = _ROUNDING * min(np.ptp(seen), _LONG_RANGE * unit * estimator.typical_deviation())
 
     def tidy(numbers: Floats) -> Floats:
         return np.where(np.abs(numbers) * unit <= floor, 0.0, numbers * unit)
@@ -128,15 +168,23 @@ def fit_surrogate(
         raise LimetteError(
             "The fit overflowed. Check for extreme model outputs, and try a larger kernel_width."
         )
+    # A sampled weight is no surer than its rounding, but a feature that cannot vary has none.
+    varies = np.append(solution.covariance.diagonal[shown] > 0, np.ones(len(pairs), bool))
+    least = floor * (varies & estimator.is_sampled)
+    # A shift of one standard deviation may be many times those that were made.
+    spreads = np.sqrt(sample.law.covariance.diagonal)
+    steps = 1 if sample.shifts is None else np.where(sample.shifts, spreads, 1)
+    largest = np.abs(weights * steps).max()
     return Fit(
         terms=(*((feature,) for feature in shown.tolist()), *map(tuple, pairs.tolist())),
         weights=np.concatenate([weights[shown], tidy(solution.strengths)]),
-        errors=tidy(errors),
-        widths=tidy(widths),
+        errors=np.maximum(errors * unit, least / Z),
+        widths=np.maximum(widths * unit, least),
         rest=float(np.delete(switches, shown).sum()),
         intercept=at_instance - float(switches.sum()),
         at_instance=at_instance,
         solution=solution,
+        plausible=bool(largest <= _IMPLAUSIBLE * np.ptp(seen)),
     )
 
 

@@ -17,6 +17,11 @@ from limette.surrogate.draws import Bools, Floats, Ints
 MAX_MIXTURE_FEATURES = 1024
 # The product of a pair of features with another pair.
 _HIGHEST_ORDER = 4
+# A count has next to no weight below this share of that of all masks but the instance.
+_WEIGHTLESS = 1e-9
+# How far a mixture may depart from a function, as a share of its spread: on the counts that have
+# weight, where it only adds noise, and on the others, where it would be a bias.
+_MAX_DISTORTION, _MAX_LEAK = 0.1, 1e-4
 
 
 def log_binomials(features: int) -> Floats:
@@ -83,7 +88,16 @@ class CountLaw:
         counts = np.arange(d + 1)[:, None]
         logs = counts * np.log(chances) + (d - counts) * np.log1p(-chances)
         binomials = np.exp(log_binomials(d)[:, None] + logs)
-        return chances, binomials, np.linalg.pinv(binomials, rcond=1e-7)
+        # A miss counts in proportion to the count's own weight, as the curve is divided by that.
+        scales = np.sqrt(self.weights + self._weightless)
+        scaled = binomials / scales[:, None]
+        sizes = np.linalg.norm(scaled, axis=0)
+        inverse = np.linalg.pinv(scaled / sizes, rcond=1e-10) / sizes[:, None] / scales
+        return chances, binomials, inverse
+
+    @property
+    def _weightless(self) -> float:
+        return _WEIGHTLESS * float(self.weights[1:].sum())
 
     def as_coins(self, by_count: Floats) -> tuple[Floats, Floats, Floats]:
         """Write the law, times functions of the count, as signed mixtures of independent coins.
@@ -95,8 +109,19 @@ class CountLaw:
         weights = self.weights[:, None]
         mixtures = inverse @ (weights * by_count)
         # Counts of next to no weight change no moment, and dividing by theirs would magnify noise.
-        exact = np.divide(binomials @ mixtures, weights, out=by_count.copy(), where=weights > 1e-7)
+        counted = weights > self._weightless
+        exact = np.divide(binomials @ mixtures, weights, out=by_count.copy(), where=counted)
         return chances[:, None], mixtures, exact
+
+    def mixes(self, by_count: Floats, spread: float) -> bool:
+        """Whether `as_coins` is true to these functions. Under a narrow kernel no coins are."""
+        _, mixtures, exact = self.as_coins(by_count)
+        counts = np.arange(self.features + 1)
+        shares = counts / (self.weights @ counts)
+        distortion = np.sqrt((self.weights * shares) @ ((exact - by_count) ** 2).sum(axis=1))
+        strays = self._coins[1] @ mixtures - self.weights[:, None] * exact
+        leak = shares @ np.abs(strays).sum(axis=1)
+        return bool(distortion <= _MAX_DISTORTION * spread and leak <= _MAX_LEAK * spread)
 
 
 class ProductLaw:
@@ -129,6 +154,10 @@ class ProductLaw:
     def as_coins(self, by_count: Floats) -> tuple[Floats, Floats, Floats]:
         """As `CountLaw.as_coins`: this law is one set of coins already."""
         return self.mean[None], by_count, by_count
+
+    def mixes(self, by_count: Floats, spread: float) -> bool:
+        """As `CountLaw.mixes`."""
+        return True
 
 
 Law: TypeAlias = CountLaw | ProductLaw

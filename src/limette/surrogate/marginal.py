@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.surrogate.draws import Floats, Ints
+from limette.surrogate.tails import Tail
 
 # The control variate sees a feature through at most this many cells.
 MAX_CELLS = 32
@@ -25,11 +26,13 @@ class Marginal:
         numbers: Each as a number, ascending, then NaN for those that have no order: the missing
             value, or every level of a category.
         bins: The bin of each, never decreasing. Values without order have a bin each.
+        members: For a group, the numbers that its columns have at each value.
     """
 
     counts: Ints
     numbers: Floats
     bins: Ints
+    members: tuple[Floats, ...] = ()
 
     @cached_property
     def total(self) -> int:
@@ -41,6 +44,20 @@ class Marginal:
         """Of the rarest among a few values, or of all but the commonest among many."""
         few = len(self.counts) <= MAX_CELLS
         return int(self.counts.min() if few else self.total - self.counts.max()) / self.total
+
+    @cached_property
+    def tail(self) -> Tail | None:
+        """The values that are far from the rest, if there are enough to matter."""
+        columns = self.members if np.isnan(self.numbers[0]) else (self.numbers,)
+        return Tail.of(self.counts, columns) if columns else None
+
+    @cached_property
+    def outlier(self) -> int | None:
+        """The position of a lone value that dwarfs the others, if there is one."""
+        if self.tail is None or self.tail.outlier is None:
+            return None
+        start = self.tail.starts[self.tail.outlier]
+        return int(np.cumsum(self.counts).searchsorted(start, side="right"))
 
     @cached_property
     def bin_ends(self) -> Ints:

@@ -9,7 +9,16 @@ from limette.surrogate.coding import Coding, Shapes, States
 from limette.surrogate.draws import Bools, Draws, Floats, Ints
 from limette.surrogate.laws import CountLaw, log_binomials
 from limette.surrogate.mask_sources import BalancedSource, MaskSource, count_proposal
-from limette.surrogate.sample import FIRST_ROUND, Sample, Series, Shared, Training
+from limette.surrogate.sample import (
+    CHECK_CALLS,
+    FEW_SAMPLES,
+    FIRST_ROUND,
+    Sample,
+    Series,
+    Shared,
+    Training,
+    balanced,
+)
 
 # When nearly every likely mask has been seen, stop looking for new ones.
 _MAX_DRAWS_PER_CALL = 64
@@ -48,7 +57,8 @@ class MaskDesign:
         chance = -np.expm1(included[counts])
         rows = np.arange(len(off))
         partners = rows ^ 1 if paired else rows
-        training = Training(0, Coding(off, counts), Shapes.switches(d), weights, partners, chance)
+        coding = Coding(off, counts)
+        training = Training(0, coding, Shapes.switches(d), balanced(weights), partners, chance)
         return Sample(
             series=(Series("masks", Draws(masks=~off[1:])),),
             off=off,
@@ -58,6 +68,8 @@ class MaskDesign:
             law=self.law,
             states=States.switches(d),
             training=None if exhaustive else training,
+            # A few calls count for no more than their number, however likely their masks were.
+            worth=calls if calls < FEW_SAMPLES else math.inf,
         )
 
     def _fair_coins(self) -> Floats:
@@ -69,7 +81,7 @@ class MaskDesign:
         Such a pair is one equation for the weights, and twice d are needed. Only a budget below
         the first round can fall short of that, so all rounds agree.
         """
-        if 4 * self.features > min(calls, FIRST_ROUND):
+        if 4 * self.features > min(calls, FIRST_ROUND - CHECK_CALLS):
             return False
         return bool(self.law.weights**2 @ (1 / self._fair_coins()) < 1 / _CLOSE_TO_FAIR)
 

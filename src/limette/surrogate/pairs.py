@@ -1,8 +1,11 @@
 """Find the pairs of features that add most to the surrogate."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from limette.surrogate.draws import Ints
+from limette.surrogate.intervals import Z
 from limette.surrogate.laws import CountLaw
 from limette.surrogate.products import strongest_products
 from limette.surrogate.screening import MAX_FITTED
@@ -11,6 +14,8 @@ from limette.surrogate.solver import NO_PAIRS, Solution, solve
 
 # A pair must be this many half-widths from zero: it is the best of many.
 _CLEAR = 1.5
+# For a random model, the chance that its noise alone passes for any pair.
+_FALSE_PAIR = 0.005
 # And it must explain this share of the outputs' variance.
 _NEGLIGIBLE = 1e-9
 
@@ -23,6 +28,10 @@ def choose_pairs(singles: Solution, count: int) -> Ints:
         return NO_PAIRS
     mean, first, second = estimator.covariances(candidates)
     floor = _NEGLIGIBLE * estimator.values.var()
+    clear = _CLEAR
+    if estimator.noise is not None:
+        d = estimator.sample.law.features
+        clear = max(clear, NormalDist().inv_cdf(1 - _FALSE_PAIR / (d * (d - 1))) / Z)
     best = singles
     chosen: list[int] = []
     for _ in range(min(count, len(candidates))):
@@ -40,7 +49,7 @@ def choose_pairs(singles: Solution, count: int) -> Ints:
             trial = trials[index]
             if trial.explained - best.explained <= floor:
                 return candidates[chosen]
-            if abs(trial.strengths[-1]) > _CLEAR * trial.errors(NO_PAIRS[:, 0])[1][-1]:
+            if abs(trial.strengths[-1]) > clear * trial.errors(NO_PAIRS[:, 0])[1][-1]:
                 best, chosen = trial, [*chosen, index]
                 break
         else:

@@ -1,17 +1,24 @@
 """What a design gives the loop to send, and the estimator to fit."""
 
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
+from limette.older_pickles import reads_older_pickles
 from limette.surrogate.coding import Coding, Shapes, States
 from limette.surrogate.draws import Bools, Draws, Floats, Ints
 from limette.surrogate.laws import Law
 
 # An adapting budget starts with at least this many calls.
 FIRST_ROUND = 512
+# This many of a budget's calls are repeats, which show whether the model is random.
+CHECK_CALLS = 8
+# Fewer samples than this settle nothing.
+FEW_SAMPLES = 30
 
 # Work that the instances of one call have in common, by key.
 Shared: TypeAlias = dict[Hashable, Any]
@@ -24,6 +31,15 @@ def once(shared: Shared, key: Hashable, make: Callable[[], T]) -> T:
         shared[key] = make()
     made: T = shared[key]
     return made
+
+
+def balanced(weights: Floats) -> Floats:
+    """The rows' weights, with at most half on the instance.
+
+    A narrow kernel gives it nearly all, and yet a weight rests as much on the other rows.
+    """
+    capped = np.concatenate([[min(weights[0], weights[1:].sum())], weights[1:]])
+    return np.asarray(capped / capped.sum())
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +85,7 @@ class Training:
         return slice(self.start, self.start + len(self.weights))
 
 
+@reads_older_pickles
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Sample:
     """Row 0 is the instance; the rows of each series follow in order.
@@ -84,10 +101,14 @@ class Sample:
         training: None where every mask is tried, and nothing is left to estimate.
         later: The cells of the rows after the training rows.
         forced: Rare features that were switched on in those rows.
-        unmet: How many features could have been changed, but never were.
+        unmet: How many features could have been changed but never were, or never to a far value.
         twins: Whether partners share a mask and differ only in the values drawn.
         constant: Which features have no other value to take, where the law cannot say so.
         shifts: Which features are shifts of a number, not switches. None where none can be.
+        density: With twins, how much likelier each row's values were to be drawn than plainly.
+        outliers: For each feature whose outlier was drawn: the rows, and its chance given the
+            feature's state in them.
+        worth: The most plain draws from `law` that the rows can stand for.
     """
 
     series: tuple[Series, ...]
@@ -104,6 +125,16 @@ class Sample:
     twins: bool = False
     constant: Bools | None = None
     shifts: Bools | None = None
+    density: Floats | None = None
+    outliers: Mapping[int, tuple[Ints, float]] | None = None
+    worth: float = math.inf
+
+    @property
+    def effective(self) -> float:
+        """How many equally weighted draws the rows are worth; endless if all were tried."""
+        shares = self.weights[1:] / self.weights[1:].sum()
+        unsure = float(shares**2 @ self.chance[1:])
+        return min(1 / unsure, self.worth) if unsure else math.inf
 
     def masks(self) -> NDArray[Any]:
         """The rows as users see them."""

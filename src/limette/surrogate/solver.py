@@ -1,5 +1,6 @@
-"""The weighted least-squares problem on chosen features and pairs, and its sampling error."""
+"""The weighted least-squares problem on chosen features and pairs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +11,10 @@ from limette.surrogate.coding import row_blocks, sum_columns
 from limette.surrogate.covariance import Covariance
 from limette.surrogate.draws import Floats, Ints
 from limette.surrogate.estimator import Estimator, cross_covariance
+from limette.surrogate.intervals import intervals
 from limette.surrogate.polynomial import join_sets
 
 NO_PAIRS: Ints = np.zeros((0, 2), dtype=np.intp)
-_Z = 1.959964
-
-
-def _student_quantile(freedom: Floats) -> Floats:
-    """The 97.5% point of Student's t, by its expansion in 1 / freedom."""
-    return np.asarray(np.polyval([1.590, 2.556, 2.822, 2.372, _Z], 1 / freedom))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,14 +73,13 @@ class Solution:
         distances = 1 + squares - self.covariance.coupling * totals**2 + len(self.pairs)
         return np.asarray(sample.weights * sample.chance * distances)
 
-    def errors(self, features: Ints) -> tuple[Floats, Floats]:
-        """Standard errors and 95% half-widths: of these features' weights, then of the pairs'."""
+    def _gains(self, features: Ints) -> Iterator[Floats]:
+        """In blocks, what a unit of weighted output at each row adds to each feature's slope.
+
+        The pairs' strengths come last.
+        """
         sample = self.estimator.sample
         off, mean, precision = sample.off, sample.law.mean, self.covariance.precision
-        if not sample.chance.any():
-            return np.zeros(len(features) + len(self.pairs)), np.zeros(
-                len(features) + len(self.pairs)
-            )
         common = np.zeros(1)
         if self.covariance.coupling:
             common = self.covariance.coupling * (sum_columns(off, precision) - precision @ mean)
@@ -93,36 +88,21 @@ class Solution:
             left = self.products(off) - sample.law.moment(self.pairs)
             left -= sum_columns(off, self.through.T) - self.through @ mean
             paired = self.pair_inverse @ left.T
-
-        spreads = []
         for block in row_blocks(len(features), len(off)):
             some = features[block]
             gains = (off.T[some] - mean[some, None] - common) * precision[some, None]
             if len(self.pairs):
                 gains -= self.through.T[some] @ paired
-            spreads.append(self._spread(gains))
-        if len(self.pairs) or not spreads:
-            spreads.append(self._spread(paired))
-        variances, freedom = np.concatenate(spreads, axis=1)
-        errors = np.sqrt(variances)
-        return errors, errors * _student_quantile(freedom)
+            yield gains
+        if len(self.pairs):
+            yield paired
 
-    def _spread(self, gains: Floats) -> Floats:
-        """The variance of Σ weight × gain × residual and its degrees of freedom, for each row."""
-        sample, residuals = self.estimator.sample, self.estimator.residuals
-        gains *= sample.weights * np.sqrt(sample.chance)
-        terms = gains * residuals
-        second = np.flatnonzero(sample.partners < np.arange(len(residuals)))
-        if len(second):
-            terms[:, second - 1] += terms[:, second]
-            terms[:, second] = 0
-        terms *= terms
-        # One more residual of typical size at the most influential row: it guards a weight that
-        # rests on a few rows whose residuals happen to be small.
-        guard = np.abs(gains).max(axis=1) ** 2 * (sample.weights @ residuals**2)
-        variances = terms.sum(axis=1) + guard
-        kurtosis = np.einsum("ij,ij->i", terms, terms) + guard**2
-        return np.stack([variances, np.maximum(2 * variances**2 / (kurtosis + 1e-300), 2)])
+    def errors(self, features: Ints) -> tuple[Floats, Floats]:
+        """Standard errors and 95% half-widths: of these features' weights, then of the pairs'."""
+        count = len(features) + len(self.pairs)
+        if not (count and self.estimator.is_sampled):
+            return np.zeros(count), np.zeros(count)
+        return intervals(self.estimator, self._gains(features))
 
 
 def solve(

@@ -11,7 +11,8 @@ from limette.surrogate.draws import Draws, Floats, Ints
 from limette.surrogate.laws import CountLaw
 from limette.surrogate.marginal import OWN_CELL, Marginal
 from limette.surrogate.mask_sources import MaskSource, count_proposal
-from limette.surrogate.sample import Sample, Series, Shared, Training, once
+from limette.surrogate.sample import Sample, Series, Shared, Training, balanced, once
+from limette.surrogate.tails import TailHits, Tails
 
 # In every run of this many samples the first two share a mask, for the sake of fidelity.
 _TWIN_PERIOD = 4
@@ -23,6 +24,7 @@ class ValuesDesign:
 
     Attributes:
         marginals: The features' distributions.
+        tails: Draws their far values.
         law: The masks' weights.
         shapes: The marginals' shapes.
         own: The position of the row's value in each marginal; -1 where it has none.
@@ -30,6 +32,7 @@ class ValuesDesign:
     """
 
     marginals: Sequence[Marginal]
+    tails: Tails
     law: CountLaw
     shapes: Shapes
     own: Ints
@@ -46,7 +49,7 @@ class ValuesDesign:
 
     def sample(self, calls: int, seed: int, shared: Shared) -> Sample:
         # Rows differ only in what they keep, so the draws serve every row.
-        draws, coding, weights, partners = once(
+        draws, coding, weights, partners, hits = once(
             shared, (self.family, "values", calls), lambda: self._draw(calls, seed)
         )
         chance = np.ones(calls)
@@ -59,6 +62,10 @@ class ValuesDesign:
         # The share of the data that differs from the row, as far as cells can tell.
         differing = 1 - shares[np.arange(self.features), cells]
         off = coding.codes != OWN_CELL
+        unchanged = (differing > 0) & ~(off & (coding.codes != cells)).any(axis=0)
+        shapes = self._own_shapes(cells)
+        # A miss costs the weights more at a mask that pulls harder on them.
+        pulls = np.sqrt(self.law.leverage())[coding.counts]
         return Sample(
             series=(Series("values", draws),),
             off=off,
@@ -67,13 +74,15 @@ class ValuesDesign:
             chance=chance,
             law=self.law,
             states=States(on, shares),
-            training=Training(0, coding, self._own_shapes(cells), weights, partners, chance),
+            training=Training(0, coding, shapes, balanced(weights * pulls), partners, chance),
             twins=True,
-            unmet=int(((differing > 0) & ~(off & (coding.codes != cells)).any(axis=0)).sum()),
+            unmet=int((unchanged | hits.unmet).sum()),
             constant=differing == 0,
+            density=np.concatenate([[1], 1 + hits.density]),
+            outliers={j: (1 + rows, share) for j, (rows, share) in hits.outliers.items()},
         )
 
-    def _draw(self, calls: int, seed: int) -> tuple[Draws, Coding, Floats, Ints]:
+    def _draw(self, calls: int, seed: int) -> tuple[Draws, Coding, Floats, Ints, TailHits]:
         d, drawn = self.features, calls - 1
         place = np.arange(drawn) % _TWIN_PERIOD
         mask_of = np.cumsum(place != 1) - 1
@@ -82,19 +91,24 @@ class ValuesDesign:
         off, counts = masks.take(mask_of, axis=0), mask_counts[mask_of]
 
         quantiles = np.random.default_rng([seed, 1]).random((drawn, d))
+        self.tails.stratify(quantiles, off, seed)
         totals = np.array([marginal.total for marginal in self.marginals], dtype=float)
         observations = np.empty((drawn, d), np.min_scalar_type(int(totals.max())))
         np.multiply(quantiles, totals, out=observations, casting="unsafe")
+        choices, points = np.random.default_rng([seed, 5]).random((drawn, 2)).T
+        rows, columns = self.tails.redraw(observations, off, choices, points)
+        quantiles[rows, columns] = (observations[rows, columns] + 0.5) / totals[columns]
+        hits = self.tails.hits(observations, off)
         codes = np.full((calls, d), OWN_CELL, dtype=np.uint8, order="F")
         for feature, marginal in enumerate(self.marginals):
             codes[1:, feature] = marginal.cells_at(observations[:, feature])
         # Arithmetic, as a masked write mispredicts half its branches. `OWN_CELL` is the last.
         np.maximum(codes[1:], np.asfortranarray(~off) * np.uint8(OWN_CELL), out=codes[1:])
         with np.errstate(invalid="ignore"):
-            for rows in row_blocks(drawn, 2 * d):
-                quantiles[rows] *= np.divide(off[rows], off[rows], dtype=np.float32)
+            for block in row_blocks(drawn, 2 * d):
+                quantiles[block] *= np.divide(off[block], off[block], dtype=np.float32)
 
-        weights = self.law.weights[counts] / proposal[counts]
+        weights = self.law.weights[counts] / proposal[counts] / (1 + hits.density)
         weights *= self.law.weights[1:].sum() / weights.sum()
         partners = np.arange(calls)
         second = 1 + np.flatnonzero(place == 1)
@@ -104,6 +118,7 @@ class ValuesDesign:
             Coding(codes, np.concatenate([[0], counts])),
             np.concatenate([self.law.weights[:1], weights]),
             partners,
+            hits,
         )
 
     def _own_shapes(self, cells: NDArray[np.uint8]) -> Shapes:

@@ -1,19 +1,22 @@
 """Several columns that move together, as one feature."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, final
 
 import numpy as np
 
 from limette.explanation.instances import Cell
-from limette.neighborhoods.tabular.cells import equation
+from limette.neighborhoods.tabular.cells import equation, measure
 from limette.neighborhoods.tabular.scale import Scale
 from limette.neighborhoods.tabular.tally import representatives
-from limette.surrogate.draws import Ints
+from limette.surrogate.draws import Floats, Ints
 from limette.surrogate.marginal import Marginal
 
 # Up to this many combinations, if they repeat, are all that there are: shops, or codes.
 _FEW_COMBINATIONS = 20
+# Two values, and the missing one.
+_FLAG_LEVELS = 3
 
 
 def _combine(member_codes: Sequence[Ints]) -> Ints:
@@ -38,6 +41,7 @@ class Group:
 
     kind = "category"
     spread = 0.0
+    concept: str | None = None
 
     def __init__(
         self,
@@ -54,7 +58,10 @@ class Group:
         combinations = map(tuple, self.member_levels.T.tolist())
         self._index = {combination: level for level, combination in enumerate(combinations)}
         levels = np.arange(len(rows))
-        self.marginal = Marginal(np.bincount(codes), np.full(len(rows), np.nan), levels)
+        measured = map(_numbers, members, quantities)
+        pairs = zip(measured, self.member_levels, strict=True)
+        numbers = tuple(each[at] for each, at in pairs if np.isfinite(each).any())
+        self.marginal = Marginal(np.bincount(codes), np.full(len(rows), np.nan), levels, numbers)
         are_flags = all(len(member.levels) <= 2 for member in members)
         self._is_one_hot = are_flags and all(
             _is_one_hot(values) for values in zip(*self._level_values(), strict=True)
@@ -95,6 +102,14 @@ class Group:
         """`color = red`, or `place = (lat = 52.5, lon = 13.4)`."""
         return equation(self.name, cell)
 
+    @cached_property
+    def outlier(self) -> str | None:
+        """The combination that holds the data's lone extreme value, if it has one."""
+        level = self.marginal.outlier
+        if level is None:
+            return None
+        return self.equation(self._text(tuple(values[level] for values in self._level_values())))
+
     def rule(self, value: Any, cell: Cell, level: int, bin_: int) -> str:
         """As `equation`: a combination is a bin."""
         return self.equation(cell)
@@ -114,6 +129,15 @@ class Group:
             level = hot.removeprefix(self.name)
             return level[1:] if len(level) > 1 and level != hot and level[0] in "_=:.- " else hot
         return f"({', '.join(equation(m.name, m.cell(value), 6) for m, value in pairs)})"
+
+
+def _numbers(member: Scale, quantity: Scale | None) -> Floats:
+    """A column's levels as numbers, or NaN. Of two numbers, one may still be an extreme."""
+    if quantity is not None:
+        return quantity.measure(member.levels.values())
+    if len(member.levels) > _FLAG_LEVELS:
+        return np.full(len(member.levels), np.nan)
+    return np.array([measure(value, "number") for value in member.levels.values()])
 
 
 def _is_one_hot(values: tuple[Any, ...]) -> bool:

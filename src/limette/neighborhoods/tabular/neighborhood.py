@@ -152,7 +152,8 @@ class RowNeighborhood:
         elif located.features.method == "values" and scale.kind != "category":
             description = scale.equation(cell)
         concept = scale.concept if isinstance(scale, Group) else None
-        return Feature(scale.name, description, rule if concept is None else concept, cell)
+        concept = rule if concept is None else concept
+        return Feature(scale.name, description, concept, cell, outlier=scale.outlier)
 
     def original(self) -> Part:
         return Part(self._located, self._row, None)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, final
 
 import numpy as np
@@ -132,6 +133,12 @@ class Scale:
     def equation(self, cell: Cell) -> str:
         """`Age = 29`."""
         return cells.equation(self.name, cell, self._digits if self.kind == "number" else 17)
+
+    @cached_property
+    def outlier(self) -> str | None:
+        """The data's lone extreme value, as an equation, if it has one."""
+        level = self.marginal.outlier
+        return None if level is None else self.equation(self.cell(self._level(level)))
 
     def rule(self, value: Any, cell: Cell, level: int, bin_: int) -> str:
         """The row's bin in words: `28 < Age <= 38`, or the value if the bin has no other."""

@@ -1,0 +1,54 @@
+"""The error in a weight: from which rows were drawn, and from a random model's noise."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from limette.surrogate.draws import Floats
+from limette.surrogate.estimator import Estimator
+
+Z = 1.959964
+
+
+def _student_quantile(freedom: Floats) -> Floats:
+    """The 97.5% point of Student's t, by its expansion in 1 / freedom."""
+    return np.asarray(np.polyval([1.590, 2.556, 2.822, 2.372, Z], 1 / freedom))
+
+
+def intervals(estimator: Estimator, blocks: Iterable[Floats]) -> tuple[Floats, Floats]:
+    """The standard error and 95% half-width of Σ weight × gain × value, for each row of gains."""
+    weights = estimator.sample.weights
+    typical = float(weights[1:] @ estimator.residuals[1:] ** 2 / weights[1:].sum())
+    variances, unsteadiness, usual_pulls = np.concatenate(
+        [_spread(estimator, gains * weights, typical) for gains in blocks], axis=1
+    )
+    freedom = np.maximum(2 * variances**2 / (unsteadiness + 1e-300), 2)
+    errors = np.sqrt(variances)
+    # A perfect fit to the rows that were drawn does not show that the next would have fitted.
+    least = usual_pulls * estimator.typical_deviation()
+    return np.maximum(errors, least / Z), np.maximum(errors * _student_quantile(freedom), least)
+
+
+def _spread(estimator: Estimator, pulls: Floats, typical: float) -> Floats:
+    """For each row of pulls: the variance, the variance of that, and a drawn row's usual pull."""
+    sample, noise = estimator.sample, estimator.noise
+    variances, unsteadiness = np.zeros((2, len(pulls)))
+    if noise is not None:
+        # A row that was drawn by chance shows its noise in its residual. The others do not.
+        terms = pulls**2 * ((1 - sample.chance) * noise.variances)
+        variances = terms.sum(axis=1)
+        unsteadiness = 2 * (terms**2 @ (1 / noise.calls) + variances**2 / noise.freedom)
+    pulls *= np.sqrt(sample.chance)
+    terms = pulls * estimator.residuals
+    second = np.flatnonzero(sample.partners < np.arange(len(sample.partners)))
+    if len(second):
+        terms[:, second - 1] += terms[:, second]
+        terms[:, second] = 0
+    terms *= terms
+    pulls *= pulls
+    # One more row guards a weight that rests on a few: as large as the largest, or with a typical
+    # residual at the most influential row, where those seen happen to be small.
+    guard = np.maximum(terms.max(axis=1), pulls.max(axis=1) * typical)
+    variances += terms.sum(axis=1) + guard
+    unsteadiness += np.einsum("ij,ij->i", terms, terms) + guard**2
+    return np.stack([variances, unsteadiness, np.sqrt(pulls.mean(axis=1))])
