@@ -11,8 +11,8 @@ RESULTS = ROOT / "benchmarks" / "results"
 PAGE = ROOT / "docs" / "benchmarks.md"
 # In the order of the page.
 STUDIES = (
-    *("wall_time", "calls", "coverage", "faithfulness", "own_time", "compat_time"),
-    *("growth", "many", "neural_text", "neural_image", "paper"),
+    *("wall_time", "calls", "coverage", "calibration", "faithfulness", "own_time"),
+    *("compat_time", "growth", "many", "neural_text", "neural_image", "paper"),
 )
 PACKAGES = (
     *("limette", "lime", "captum", "shap", "numpy", "scipy", "scikit-learn", "scikit-image"),

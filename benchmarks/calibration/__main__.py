@@ -1,0 +1,3 @@
+from benchmarks.calibration import run
+
+print(run())
