@@ -100,7 +100,8 @@ class BinsDesign:
             1,
             Coding(stream.codes, zeros[:length]),
             self.shapes,
-            1 / stream.density,
+            # Rows that were pushed count for little, but their misses pull hardest on a weight.
+            1 / np.sqrt(stream.density),
             alone[:length],
             unsure[:length],
             key=(name, length),

@@ -12,8 +12,10 @@ from limette.surrogate.tails import TailHits, Tails
 
 # The weight of a bin that holds this much of its column hangs on the few draws outside it.
 _DOMINANT = 0.8
-# So up to this share of all draws is pushed out of one such bin each, or into a tail.
+# So up to this share of all draws is pushed out of one such bin each.
 _MAX_PUSHED = 0.4
+# With those that go into a tail, they leave at least this share plain.
+_LEAST_PLAIN = 0.5
 _MAX_PUSHED_EACH = 0.15
 
 
@@ -49,7 +51,8 @@ class Stream:
         self._starts, self._ends = largest[self._pushed].T
         self._outside = 1 - share[self._pushed]
         rates = _MAX_PUSHED_EACH * (1 - self._outside / (1 - _DOMINANT))
-        self._rates = rates / max(1, rates.sum() / (_MAX_PUSHED - tails.share))
+        room = min(_MAX_PUSHED, 1 - _LEAST_PLAIN - tails.share)
+        self._rates = rates / max(1, rates.sum() / room)
 
     def draw(self, rows: int, seed: int) -> Drawn:
         """The first rows of the stream."""
