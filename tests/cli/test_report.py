@@ -52,6 +52,7 @@ def test_rows_that_fail_can_be_skipped_and_are_listed_with_the_reason(run):
     assert limette.load("m.jsonl").indices == (0, 2)
     assert "Skipped: 1" in run.out
     assert "too large" in run.out
+    assert "was skipped: RuntimeError: too large" in run.refuses("show", "m.jsonl", "--row", 1)
 
 
 def test_processes_give_the_serial_result(run):

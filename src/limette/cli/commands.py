@@ -139,6 +139,8 @@ def show(
     saved: Any = load(file)
     if row is not None:
         indices = saved.indices if isinstance(saved, Explanations) else ()
+        if isinstance(saved, Explanations) and row in saved.skipped:
+            raise LimetteError(f"Row {row} of {str(file)!r} was skipped: {saved.skipped[row]}")
         if row not in indices:
             held = f"rows {min(indices)} to {max(indices)}" if indices else "no numbered rows"
             raise LimetteError(f"{str(file)!r} has no row {row}: it has {held}. Check --row.")
