@@ -17,7 +17,7 @@ def column(run, *cells, name="t.csv"):
         (["1,234", "1", "2"], "1,234", ["--decimal", ","], 1.234),
         (["1,234", "1", "2"], "1,234", ["--thousands", ","], 1234),
         (["1,5", "1.5", "2.5"], "1,5", ["--as-text", "x"], "1,5"),
-        (["1.234", "2.345", "1,5"], "1.234", ["--thousands", "."], 1234),
+        (["4e492493924924", "1", "2"], "4e492493924924", ["--as-text", "x"], "4e492493924924"),
         (["10²", "1", "2"], "10²", ["--as-text", "x"], "10²"),
         (["００７", "1", "2"], "００７", ["--as-number", "x"], 7),
         (["007", "120", "300"], "007", ["--as-text", "x"], "007"),
@@ -78,6 +78,16 @@ def test_numbers_with_one_reading_need_no_flag(run, cells, numbers):
     assert set(run.sent("--table", column(run, *cells))["x"]) == set(numbers)
 
 
+def test_a_cell_that_only_its_column_settles_gets_a_note(run):
+    assert run.row("--table", column(run, "1.234", "2.345", "1,5"))["x"] == 1234
+    assert "'1.234' is read as 1234" in run.err
+
+
+def test_a_comma_in_a_column_of_texts_casts_no_doubt(run):
+    table = run.write("t.csv", 'x,tags\n1.234,"1,2"\n2.345,3\n')
+    assert run.row("--table", table, "--as-text", "tags") == {"x": 1.234, "tags": "1,2"}
+
+
 def test_a_dot_beside_another_columns_decimal_commas_may_mark_thousands(run):
     table = ["--table", run.write("t.tsv", "x\ty\n1.234\t0,5\n950\t2\n")]
     assert "'1.234' in column 'x'" in run.table_refused(*table)
@@ -97,6 +107,7 @@ def test_a_workbooks_own_numbers_keep_their_value_beside_typed_ones(run):
         "%d.%m.%Y %H:%M",
         "%m/%d/%Y %I:%M:%S %p",
         "%Y/%m/%d",
+        "%Y/%m/%d %H:%M:%S.%f",
         "%d %b %Y",
         "%d-%b-%Y",
         "%B %d, %Y",
@@ -115,7 +126,7 @@ def test_dates_with_one_reading_need_no_flag(run, spelling):
 @pytest.mark.parametrize(
     "cells",
     [
-        ["25/12/2024", "12/25/2024"],
+        ["12/25/2024", "25/12/2024", "26/12/2024"],
         ["25/12/24", "26/12/24"],
         ["01-Feb-24", "02-Feb-24"],
         ["31/02/2024", "25/12/2024"],
@@ -124,6 +135,7 @@ def test_dates_with_one_reading_need_no_flag(run, spelling):
         ["1 Feb 2024 10:00 EST", "2 Feb 2024 10:00 EST"],
         ["1 Feb 2024 10:00 UTC+2", "2 Feb 2024 10:00 UTC+2"],
         ["1 Feb 2024 10:00 GMT+0200", "2 Feb 2024 10:00 GMT+0200"],
+        ["1 Feb 2024 10:00:00 -0500", "2 Feb 2024 10:00:00 -0500"],
         ["Feb 2024", "1 Feb 2024"],
     ],
 )

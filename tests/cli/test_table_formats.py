@@ -211,6 +211,22 @@ def test_a_workbook_needs_its_sheet_named_and_its_formulas_calculated(run):
     assert "B3" in run.table_refused("--table", "t.xlsx", "--sheet", "formulas")
 
 
+def test_a_workbooks_errors_and_merged_cells_are_no_gaps(run):
+    book = Workbook()
+    for row in (["city", "size"], ["Oslo", 1], [None, "#DIV/0!"], ["Rome", 4]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save("t.xlsx")
+    table = ["--table", "t.xlsx", "--row", 1]
+    assert "row 3, has '#DIV/0!'" in run.table_refused(*table)
+    assert run.row(*table, "--missing", "#DIV/0!") == {"city": "Oslo", "size": None}
+
+
+def test_a_message_counts_the_lines_inside_cells(run):
+    table = run.write("t.csv", '\nn,said\n1,"two\nlines"\n2,b\n?,c\n')
+    assert "line 6, has '?'" in run.table_refused("--table", table)
+
+
 def test_the_one_sheet_that_has_the_models_columns_is_read(run):
     with pd.ExcelWriter("t.xlsx") as book:
         pd.DataFrame({"about": ["made up"]}).to_excel(book, sheet_name="notes")

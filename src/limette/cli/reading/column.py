@@ -1,98 +1,70 @@
-"""One column's cells across the files that have it, so that all get one type."""
+"""One column of one file, before it has a type."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
-from itertools import filterfalse, groupby
-from typing import Any, NamedTuple, final
+from typing import Any
 
 import pandas as pd
 
-from limette import LimetteError
 from limette.cli.flags import TableFlags
 from limette.cli.messages import listed, note, quoted
-from limette.cli.reading.sheet import Sheet
+from limette.cli.reading.formats import Sheet
 
 # What pandas, R, SQL and spreadsheets write for a missing value.
 MARKERS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"})
 
-# Full-width forms and the minus sign, as ASCII. NFKC would also turn 10² into 102.
-_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+# Full-width forms, the minus sign and every script's digits. NFKC would turn 10² into 102.
+_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+_TO_ASCII |= {code: ord("0") + int(chr(code)) for code in range(2**16) if chr(code).isdecimal()}
 
 
-class Cell(NamedTuple):
-    """What a file has in `uses` rows, and its `text` for converters: stripped, in ASCII signs."""
-
-    sheet: Sheet
-    value: Any
-    text: str
-    uses: int
+def each(convert: Callable[[Any], Any], cells: Any) -> Any:
+    """As `Series.map`, without its choice of a dtype, which differs between releases."""
+    return pd.Series(list(map(convert, cells.tolist())), cells.index, dtype=object)
 
 
-@final
 class Column:
-    """A column, by the name that the model knows it by.
+    """A file's `rows` of the column that the model knows by `name`."""
 
-    `rows` has each file's cells, and `stored` the pandas Series of those files that are Parquet.
-    """
-
-    def __init__(
-        self, name: str, sheets: Sequence[Sheet], given: Sequence[Any], flags: TableFlags
-    ) -> None:
-        self.name, self._missing = name, flags.missing
-        self.stored = [values for values in given if isinstance(values, pd.Series)]
-        self.rows = {sheet: _as_list(values) for sheet, values in zip(sheets, given, strict=True)}
-        for sheet, values in self.rows.items():
-            nested = filterfalse(pd.api.types.is_scalar, values if sheet.typed else ())
-            self.refuse(
-                (Cell(sheet, value, "", 1) for value in nested),
-                "which is not one value. Flatten the column, or pass it to --drop.",
-            )
+    def __init__(self, sheet: Sheet, name: str, flags: TableFlags) -> None:
+        self.sheet, self.source, self.name, self.flags = sheet, sheet.source, name, flags
+        self.rows = sheet.cells[name]
 
     @cached_property
-    def cells(self) -> list[Cell]:
-        """Each file's distinct cells, so that each is converted once. None is missing."""
-        marked = {marker.strip() + end for marker in self._missing for end in ("", ".0")}
-        cells = []
-        for sheet, values in self.rows.items():
-            # With their types, as True would otherwise count as 1.
-            for (_, value), uses in Counter(zip(map(type, values), values, strict=True)).items():
-                text = str(value).strip()
-                if not (pd.isna(value) or text in marked or not (text or sheet.typed)):
-                    cells.append(Cell(sheet, value, text.translate(_NARROW), uses))
-        return cells
+    def cells(self) -> Any:
+        """A frame of the rows that are no gaps: each `value`, its bare `text`, and `is_string`."""
+        values = self.rows.dropna().astype(object)
+        texts = each(str.strip, each(str, values))
+        is_string = each(type, values).isin([str])
+        values = values.mask(is_string, texts) if self.flags.strip else values
+        gaps = [marker.strip() + end for marker in self.flags.missing for end in ("", ".0")]
+        kept = ~texts.isin(gaps if self.sheet.typed else ["", *gaps])
+        texts = texts if "".join(texts.tolist()).isascii() else texts.str.translate(_TO_ASCII)
+        return pd.DataFrame({"value": values, "text": texts, "is_string": is_string})[kept]
 
-    def by_file(self) -> Iterator[tuple[Sheet, list[Cell]]]:
-        """Each sheet that has any cells, with them."""
-        return ((sheet, list(own)) for sheet, own in groupby(self.cells, lambda cell: cell.sheet))
+    def note(self, cells: Sequence[Any], meaning: object) -> None:
+        """Say how these cells are read, if there are any."""
+        if len(cells):
+            note(f"In {quoted(self.name)}, {listed(cells, 3)} is read as {meaning}.")
 
     def take_as_missing(self, markers: Collection[str]) -> None:
         """Take these words as missing values, which they cannot but be."""
-        if found := {cell.value for cell in self.cells if cell.text in markers}:
-            note(f"In {quoted(self.name)}, {listed(sorted(found))} is read as a missing value.")
-            self.cells = [cell for cell in self.cells if cell.text not in markers]
+        found = self.cells.text.isin(markers)
+        self.note(sorted(set(self.cells.text[found])), "a missing value")
+        self.cells = self.cells[~found]
 
-    def refusal(self, cell: Cell, cause: str) -> LimetteError:
-        """An error that says where a cell is. `cause` ends the sentence, and gives the cure."""
-        row = next(row for row, value in enumerate(self.rows[cell.sheet]) if value is cell.value)
-        place, value = cell.sheet.place(row), quoted(cell.value)
-        return LimetteError(f"{place}, has {value} in column {quoted(self.name)}, {cause}")
+    def refuse(self, bad: Any, cause: str) -> None:
+        """Raise for the first cell of this mask. `cause` ends the sentence, and gives the cure."""
+        if bad.any():
+            cell = f"{quoted(self.rows.loc[bad.idxmax()])} in column {quoted(self.name)}"
+            raise self.source.error(bad.idxmax(), f"has {cell}, {cause}")
 
-    def refuse(self, bad: Iterable[Cell], cause: str) -> None:
-        """Raise for the first bad cell, if there is any."""
-        for cell in bad:
-            raise self.refusal(cell, cause)
-
-    def spread(self, values: Sequence[Any], gap: Any) -> list[Any]:
-        """From a value for each of `cells`, one for each row of the files laid end to end."""
-        read = {
-            (cell.sheet, type(cell.value), cell.value): value
-            for cell, value in zip(self.cells, values, strict=True)
-        }
-        files = self.rows.items()
-        return [read.get((sheet, type(one), one), gap) for sheet, rows in files for one in rows]
-
-
-def _as_list(values: Any) -> list[Any]:
-    """Of Python's own scalars, which iterating over a nullable Series would not give."""
-    return list(values.astype(object) if isinstance(values, pd.Series) else values)
+    def choose(self, readings: Sequence[Any], doubt: str) -> Any:
+        """The reading that fits the most cells. Refuse with `doubt` if two fit all, and differ."""
+        best, *others = sorted(readings, key=pd.Series.count, reverse=True)
+        for other in others:
+            disputed = other.notna() & (other != best)
+            self.refuse(disputed & other.notna().all(), doubt)
+            for line in disputed.index[disputed][:1]:
+                self.note([self.rows.loc[line]], best.loc[line])
+        return best

@@ -1,38 +1,56 @@
-"""A reader for each format of table."""
+"""Each format of table as one frame of cells, whose index is the line or row in the file."""
 
 import csv
 import io
-import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
 from statistics import median_low
 from typing import Any
 
+import pandas as pd
+
 from limette import LimetteError
 from limette.cli.extras import require
-from limette.cli.messages import first_line, listed, quoted
-from limette.cli.reading.sheet import Row, Sheet, from_rows, is_number, names_found
-from limette.cli.reading.source import Source
+from limette.cli.messages import listed, quoted
+from limette.cli.reading.layout import is_number, names_found, under_header
+from limette.cli.reading.source import JSON_LINES, LAYOUT_FLAGS, TABLES, Source
 
-LAYOUT_FLAGS = ("delimiter", "skip_rows", "skip_footer", "no_header", "sheet")
+# Cells stay as they are, since a column's type depends on the model and on the other file.
+_AS_TYPED = {"header": None, "dtype": object, "na_filter": False}
 _LONGEST_CELL = 2**31 - 1
 _SNIFFED_ROWS = 60
 
 
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A file's cells. `typed` is whether its format tells texts from numbers."""
+
+    source: Source
+    cells: Any
+    typed: bool = False
+    semicolons: bool = False
+
+
 def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
     """The file's table. `wanted` are the names that its header is expected to have."""
-    reader = READERS.get(source.suffix)
-    if reader is None:
-        raise LimetteError(
-            f"Cannot tell the format of {source}: a table's name must end in one of "
-            f"{', '.join(READERS)}."
-        )
-    sheet = reader(source, wanted)
-    if not sheet.numbers:
+    if source.suffix not in TABLES:
+        raise LimetteError(f"{source} is no table: its name must end in one of {listed(TABLES)}.")
+    if source.suffix in JSON_LINES:
+        records = source.read_records()
+        sheet = Sheet(source, pd.DataFrame(records.values(), list(records), dtype=object), True)
+    elif source.suffix == ".parquet":
+        source.refuse_flags("encoding", *LAYOUT_FLAGS)
+        require("Reading a Parquet file", "files", "pyarrow")
+        frame = source.read(pd.read_parquet)
+        frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+        sheet = Sheet(source, frame.rename(columns=str), True)
+    else:
+        sheet = (_workbook if source.suffix == ".xlsx" else _delimited)(source, wanted)
+    if sheet.cells.empty:
         raise LimetteError(f"{source} has no rows of data. Check the file.")
     return sheet
 
@@ -43,27 +61,35 @@ def _delimited(source: Source, wanted: Sequence[str]) -> Sheet:
     if lines and re.fullmatch(r"sep=.\n", lines[0]):  # Excel's hint, which is no row.
         lines[0] = "\n"
     csv.field_size_limit(_LONGEST_CELL)
-    given = source.flags.delimiter
-    delimiter = "\t" if given in ("tab", r"\t") else given
-    if not delimiter:
-        head = lines[max(source.flags.skip_rows, 0) :]
-        delimiter = max(",;\t|", key=lambda one: _suits(one, head, wanted))
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise LimetteError(
-            f"{source.flag('delimiter')} takes one character, or tab, not {quoted(delimiter)}."
-        )
-    sheet = from_rows(source, _rows(source, lines, delimiter), wanted, "line")
-    return replace(sheet, semicolons=delimiter == ";")
+    given, flag = source.flags.delimiter, source.flag("delimiter")
+    sep = "\t" if given in ("tab", r"\t") else given
+    sep = sep or max(",;\t|", key=lambda one: _fit(one, lines[source.flags.skip_rows :], wanted))
+    if len(sep) != 1 or sep in '"\r\n':
+        raise LimetteError(f"{flag} takes one character, or tab, not {quoted(sep)}.")
+    # pandas needs the widest row's width to read below a title, and counts no lines.
+    rows, starts, width = csv.reader(lines, delimiter=sep, strict=True), [1], 1
+    try:
+        for row in rows:
+            starts.append(rows.line_num + 1)
+            width = max(width, len(row))
+    except csv.Error as error:
+        cause = f"has a quote that does not close at the end of its cell. Mend it, or check {flag}."
+        raise source.error(starts[-1], cause) from error
+    # Only this engine tells a row that is short, by None, from one that ends in empty cells.
+    every_row = {"engine": "python", "skip_blank_lines": False, "index_col": False}
+    file = io.BytesIO("".join(lines).encode())
+    cells = pd.read_csv(file, sep=sep, names=range(width), **every_row, **_AS_TYPED)
+    cells = under_header(source, cells.set_axis(starts[:-1]), wanted)
+    return Sheet(source, cells, semicolons=sep == ";")
 
 
-def _suits(delimiter: str, lines: list[str], wanted: Sequence[str]) -> tuple[int, int, float]:
+def _fit(delimiter: str, lines: list[str], wanted: Sequence[str]) -> tuple[int, int, float]:
     """The names that it finds; then the rows that it makes equally wide; then the numbers."""
     rows = list(islice(filter(None, csv.reader(lines, delimiter=delimiter)), _SNIFFED_ROWS))
+    rows = rows or [[""]]
     found, widths = names_found(rows, wanted), Counter(map(len, rows))
     if any(found):
         return max(found), widths[len(rows[found.index(max(found))])], 0
-    if not rows:
-        return 0, 0, 0
     # The later rows are below any title. A lone column may hold decimal commas.
     width = median_low(map(len, rows[len(rows) // 2 :]))
     if width == 1 or all(is_number(delimiter.join(row)) for row in rows[1:]):
@@ -74,101 +100,36 @@ def _suits(delimiter: str, lines: list[str], wanted: Sequence[str]) -> tuple[int
     return 0, widths[width], sum(map(is_number, cells)) / len(cells)
 
 
-def _rows(source: Source, lines: list[str], delimiter: str) -> Iterator[Row]:
-    """By the standard reader. `pd.read_csv` pads a short row in silence, and knows no lines."""
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    number = 1
-    seen: dict[str, str] = {}  # Equal cells share their memory.
-    try:
-        for cells in reader:
-            yield number, tuple(map(seen.setdefault, cells, cells))
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise LimetteError(
-            f"{source}, line {number}, has a quote that does not close at the end of its cell. "
-            f"Write a quote inside quotes twice, or check {source.flag('delimiter')}."
-        ) from error
-
-
-def _json_lines(source: Source, wanted: Sequence[str]) -> Sheet:
-    source.refuse_flags(*LAYOUT_FLAGS)
-    records: dict[int, dict[str, Any]] = {}
-    for number, line in enumerate(source.read_lines(), 1):
-        if not line.strip():
-            continue
-        cure = 'Write one object a line, such as {"name": 1}.'
-        try:
-            records[number] = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", first_line(error))
-            raise LimetteError(f"{source}, line {number}, is not JSON: {cause}. {cure}") from error
-        if not isinstance(records[number], dict):
-            raise LimetteError(f"{source}, line {number}, is not an object. {cure}")
-    names = list(dict.fromkeys(name for record in records.values() for name in record))
-    columns = [[record.get(name) for record in records.values()] for name in names]
-    return Sheet(source, names, columns, list(records), typed=True)
-
-
-def _parquet(source: Source, wanted: Sequence[str]) -> Sheet:
-    source.refuse_flags("encoding", *LAYOUT_FLAGS)
-    require("Reading a Parquet file", "files", "pandas", "pyarrow")
-    import pandas as pd
-
-    frame = _opened(source, pd.read_parquet)
-    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    columns = [column for _, column in frame.items()]
-    return Sheet(source, list(map(str, frame.columns)), columns, range(len(frame)), "row", True)
-
-
 def _workbook(source: Source, wanted: Sequence[str]) -> Sheet:
-    """By openpyxl. `pd.read_excel` turns errors, formulas and merged cells into silent gaps."""
     source.refuse_flags("encoding", "delimiter")
     require("Reading an .xlsx file", "files", "openpyxl")
     from openpyxl import load_workbook
 
     with warnings.catch_warnings(action="ignore"):  # They are about styles that it cannot keep.
-        results = _opened(source, lambda file: load_workbook(file, data_only=True))
-        formulas = _opened(source, load_workbook)
-    fewest = 2 if any(page.max_row > 1 for page in results.worksheets) else 1
-    filled = [page.title for page in results.worksheets if page.max_row >= fewest]
-    fitting = [t for t in filled if len(wanted) in names_found(results[t].values, wanted)] or filled
+        book = source.read(lambda file: load_workbook(file, data_only=True))
+        formulas = source.read(load_workbook)
+    filled = [page.title for page in book.worksheets if page.max_row > 1] or book.sheetnames[:1]
+    fitting = [t for t in filled if len(wanted) in names_found(book[t].values, wanted)] or filled
     title = source.flags.sheet or (fitting[0] if len(fitting) == 1 else None)
-    if title not in filled:
-        raise LimetteError(
-            f"{source} has the sheets {listed(filled)}. Choose one with {source.flag('sheet')}."
-        )
-    page = results[title]
-    for row in formulas[title].iter_rows():
-        for cell in row:
-            result = page.cell(cell.row, cell.column)
-            if cell.data_type == "f" and result.value is None and result.data_type == "n":
-                raise LimetteError(
-                    f"{source}, cell {cell.coordinate}, is a formula that was never calculated. "
-                    "Open the file in a spreadsheet, and save it."
-                )
-    rows = [list(cells) for cells in page.iter_rows(min_row=1, values_only=True)]
-    for merged in page.merged_cells.ranges:  # A value merged down a column is every row's.
-        for number in range(merged.min_row, merged.max_row):
-            rows[number][merged.min_col - 1] = rows[number - 1][merged.min_col - 1]
-    return from_rows(source, enumerate(rows, 1), wanted, "row")
+    if title not in book.sheetnames:
+        cure = f"Choose one with {source.flag('sheet')}."
+        raise LimetteError(f"{source} has the sheets {listed(filled)}. {cure}")
+    _fill_false_gaps(source, book[title], formulas[title])
+    cells = pd.read_excel(book, title, engine="openpyxl", **_AS_TYPED)
+    return Sheet(source, under_header(source, cells.set_axis(cells.index + 1), wanted))
 
 
-def _opened(source: Source, parse: Callable[[io.BytesIO], Any]) -> Any:
-    file = io.BytesIO(source.read_bytes())
-    try:
-        return parse(file)
-    except Exception as error:  # A damaged file can raise anything.
-        raise LimetteError(
-            f"Cannot read {source}: {first_line(error)}. Check that it is a whole "
-            f"{source.suffix} file."
-        ) from error
-
-
-READERS: dict[str, Callable[[Source, Sequence[str]], Sheet]] = {
-    ".csv": _delimited,
-    ".tsv": _delimited,
-    ".parquet": _parquet,
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
-    ".xlsx": _workbook,
-}
+def _fill_false_gaps(source: Source, page: Any, formulas: Any) -> None:
+    """pandas would take an error, a formula without a result, or a merged cell as missing."""
+    for cell in chain.from_iterable(page):
+        is_empty = cell.value is None and cell.data_type == "n"
+        if is_empty and formulas[cell.coordinate].data_type == "f":
+            cause = f"has a formula in {cell.coordinate} that was never calculated"
+            raise source.error(cell.row, f"{cause}. Save the file from a spreadsheet.")
+        if cell.data_type == "e":
+            cell.data_type = "s"
+    for area in list(page.merged_cells.ranges):  # A value merged down a column is every row's.
+        page.unmerge_cells(area.coord)
+        for row, column in area.left[1:]:
+            filled = page.cell(row, column, area.start_cell.value)
+            filled.data_type = area.start_cell.data_type

@@ -7,20 +7,21 @@ from typing import Any
 import pandas as pd
 
 from limette.cli.messages import note, quoted
-from limette.cli.reading.column import MARKERS, Cell, Column
-from limette.cli.reading.dates import LIKE_DATE
+from limette.cli.reading.column import MARKERS, Column
 from limette.cli.reading.schema import Kind
-from limette.cli.reading.sheet import Sheet
 
-# Wider than what is read, so that $5 and 12% stop the command rather than become texts.
-_LIKE_NUMBER = re.compile(
-    rf"(?!{LIKE_DATE}$)(?i:['(]?[-+]?[$€£¥₹]?\s?-?[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?\s?[%$€£¥]?[-)]?"
-    r"|[-+]?inf(inity)?)"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_LIKE_DATE = (
+    r"(?i:(\w{3,9},? )?(\d{1,4} ?[-/.年년] ?\d{1,2} ?[-/.月월] ?\d{1,4}[日일.]?"
+    rf"|\d{{1,2}}(st|nd|rd|th|\.)?[- /]{_MONTH}[- /,]+\d{{2,4}}"
+    rf"|{_MONTH} \d{{1,2}}(st|nd|rd|th)?,? \d{{4}})(,?[ T]\d{{1,2}}:\d\d.{{0,24}})?)"
 )
-_LOOKS: dict[Kind, re.Pattern[str]] = {
-    "number": _LIKE_NUMBER,
-    "date": re.compile(LIKE_DATE),
-    "bool": re.compile("(?i)true|false"),
+# Wider than what is read, so that $5 and 1/2/24 stop the command rather than become texts.
+_LOOKS: dict[Kind, str] = {
+    "number": rf"(?!{_LIKE_DATE}$)(?i:['(]?[-+]?[$€£¥₹]?\s?-?[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?"
+    r"\s?[%$€£¥]?[-)]?|[-+]?inf(inity)?)",
+    "date": _LIKE_DATE,
+    "bool": "(?i)true|false",
 }
 _INFERRED: dict[str, Kind] = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), "number"),
@@ -34,39 +35,39 @@ def kind_of_levels(levels: Sequence[Any]) -> Kind:
     return _INFERRED.get(pd.api.types.infer_dtype(levels), "text")
 
 
-def infer_kind(column: Column) -> Kind:
-    """The kind that half of its cells or values look like. Reading then refuses the others."""
-    cells = [cell for cell in column.cells if cell.text not in MARKERS]
-    codes = [cell for cell in cells if cell.text.isdecimal() and re.match(r"0\d", cell.text)]
-    if declared := [sheet for sheet, own in column.by_file() if _has_strings(sheet, own)]:
-        in_json = all(sheet.source.suffix != ".parquet" for sheet in declared)
-        if in_json and not codes and all(_LIKE_NUMBER.fullmatch(cell.text) for cell in cells):
-            column.refuse(
-                (cell for cell in cells if cell.sheet in declared),
-                "a number written as a string. Pass the column to --as-number or to --as-text.",
-            )
+def infer_kind(files: Sequence[Column]) -> Kind:
+    """The kind that half of the cells or values look like. Reading then refuses the others."""
+    texts = pd.concat([column.cells.text for column in files])
+    uses = texts[~texts.isin(MARKERS)].value_counts(sort=False)
+    code, either = r"0\d+", "Pass the column to --as-text or to --as-number."
+    if declared := list(filter(_has_strings, files)):
+        in_json = all(column.source.suffix != ".parquet" for column in declared)
+        numbers = in_json and _look_like(rf"(?!{code}$){_LOOKS['number']}", uses).all()
+        for column in declared if numbers else ():
+            column.refuse(~column.cells.text.isin(MARKERS), f"a number in quotes. {either}")
         return "text"
-    kind: Kind = next((kind for kind in _LOOKS if _half_look_like(kind, cells)), "text")
-    if kind == "number":
-        column.refuse(
-            codes,
-            "whose leading zero suggests a code. Pass the column to --as-text or to --as-number.",
-        )
-    if kind == "date" and all(isinstance(cell.value, str) for cell in cells):
-        note(f"{quoted(column.name)} is read as dates. If the model takes texts, use --as-text.")
-    return kind
+    for kind, pattern in _LOOKS.items():
+        # A few stray words must not turn a column into texts, whether they are rare or repeated.
+        alike = uses[_look_like(pattern, uses)]
+        if 2 * len(alike) < len(uses) and 2 * alike.sum() < uses.sum():
+            continue
+        for column in files if kind == "number" else ():
+            codes = column.cells.text.str.fullmatch(code)
+            column.refuse(codes, f"whose leading zero suggests a code. {either}")
+        if kind == "date" and all(column.cells.is_string.all() for column in files):
+            note(f"{quoted(files[0].name)} is read as dates. For texts, use --as-text.")
+        return kind
+    return "text"
 
 
-def _half_look_like(kind: Kind, cells: list[Cell]) -> bool:
-    """A few stray words must not turn a column into texts, whether they are rare or repeated."""
-    alike = [cell.uses for cell in cells if _LOOKS[kind].fullmatch(cell.text)]
-    return 2 * len(alike) >= len(cells) or 2 * sum(alike) >= sum(cell.uses for cell in cells)
+def _look_like(pattern: str, uses: Any) -> Any:
+    return uses.index.astype(object).str.fullmatch(pattern).astype(bool)
 
 
-def _has_strings(sheet: Sheet, cells: list[Cell]) -> bool:
+def _has_strings(column: Column) -> bool:
     """Whether the file's format says that these are texts."""
-    if not sheet.typed or not all(isinstance(cell.value, str) for cell in cells):
+    if not column.sheet.typed or column.cells.empty or not column.cells.is_string.all():
         return False
     # Parquet has dates of its own, while JSON writes them as strings.
-    longest = max((cell.text for cell in cells), key=len)
-    return sheet.source.suffix == ".parquet" or not _LOOKS["date"].fullmatch(longest)
+    longest = max(column.cells.text, key=len)
+    return column.source.suffix == ".parquet" or not re.fullmatch(_LIKE_DATE, longest)

@@ -2,122 +2,78 @@
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
-from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
 
 from limette import LimetteError
-from limette.cli.messages import note, quoted
-from limette.cli.reading.column import Cell, Column
-from limette.cli.reading.sheet import Sheet
+from limette.cli.reading.column import Column, each
 
-_PLAIN = re.compile(r"(?i)[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)")
-_DIGITS_AND_MARKS = re.compile(r"(?i)[-+]?[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?")
-_BEYOND_DOUBT = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?)?", re.ASCII)
 _OTHER_MARK = {".": ",", ",": "."}
-_SWAP_MARKS = str.maketrans(_OTHER_MARK)
-_EXACT_IN_FLOATS, _LARGEST_INTEGER = 2**53, 2**63 - 1
+_PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d{1,3})?)?", re.ASCII)
+_DECIMAL_COMMA = re.compile(r"[-+]?([\d.]+,(\d{1,2}|\d{4,})|0,\d+)")
+_FALSE_EXPONENT = re.compile(r"[eE](\s|[-+]?\d{5})")
 
 
-def plain_numbers(column: Column) -> Any:
-    """The Series, in one conversion, if every cell is empty or as a program writes a number."""
-    for sheet, rows in column.rows.items():
-        flags = sheet.source.flags
-        if sheet.typed or sheet.unit != "line" or flags.decimal == "," or flags.thousands:
+def plain_numbers(files: Sequence[Column]) -> Any:
+    """The Series, if every cell is empty or as programs write numbers: a fast way."""
+    for column in files:
+        marks = column.source.flags.decimal == "," or column.source.flags.thousands
+        if marks or column.sheet.typed or column.sheet.semicolons:
             return None
-        if not all(map(_BEYOND_DOUBT.fullmatch, rows)) or sheet.suggests_decimal_commas:
+        if not all(map(_PLAIN.fullmatch, map(str, column.rows.tolist()))):
             return None
-    texts = pd.Series([t or "nan" for rows in column.rows.values() for t in rows], dtype=object)
-    return texts.astype(float if re.search("[.en]", "".join(texts.tolist())) else "int64")
+    return _converted(pd.concat([column.rows for column in files], ignore_index=True))
 
 
-def read_numbers(column: Column, missing: Sequence[str]) -> list[Any]:
-    """An int for each cell, unless it is written with decimals or an exponent."""
-    values: list[Any] = []
-    for sheet, cells in column.by_file():
-        written = iter(_read(column, sheet, [c for c in cells if isinstance(c.value, str)]))
-        values += (next(written) if isinstance(c.value, str) else _stored(c.value) for c in cells)
-    column.refuse(
-        (cell for cell, value in zip(column.cells, values, strict=True) if value is None),
-        "which is not a plain number. Mend it; or pass it to --missing if it marks a missing "
-        "value, or the column to --as-text if it holds texts.",
-    )
-    # A column of floats holds the marker -999 as -999.0, or as -999,00.
-    if marked := {_plain(re.sub(r",(?!\d{3}$)", ".", marker.strip())) for marker in missing}:
-        column.cells = [c for c, v in zip(column.cells, values, strict=True) if v not in marked]
-        values = [value for value in values if value not in marked]
-    return values
-
-
-def check_exact(column: Column, values: Sequence[Any], dtype: Any) -> None:
-    """Refuse a whole number that the column's dtype cannot hold."""
-    limit = _EXACT_IN_FLOATS if dtype.kind == "f" else _LARGEST_INTEGER
-    column.refuse(
-        (c for c, v in zip(column.cells, values, strict=True) if type(v) is int and abs(v) > limit),
-        "which has too many digits to be kept exactly. If the column holds codes, use --as-text.",
-    )
-
-
-def _stored(value: Any) -> int | float | None:
-    if not isinstance(value, Real | Decimal):
-        return None
-    return int(value) if isinstance(value, Integral) else float(value)
-
-
-def _plain(text: str) -> int | float | None:
-    """Not by `pd.to_numeric`, which drops digits: it reads 0.30000000000000004 as 0.3."""
-    if not _PLAIN.fullmatch(text):
-        return None
-    return int(Decimal(text)) if text.lstrip("+-").isdecimal() else float(text)
-
-
-def _read(column: Column, sheet: Sheet, cells: list[Cell]) -> list[Any]:
-    """One file's strings, by the one decimal mark that fits them. None stands for no number."""
-    source, thousands = sheet.source, sheet.source.flags.thousands
+def read_numbers(column: Column, beside_commas: bool = False) -> Any:
+    """Integers if all are written so, and else floats, with NaN for what is no number."""
+    source, thousands = column.source, column.source.flags.thousands
     given = source.flags.decimal or _OTHER_MARK.get(thousands or "")
     flags = f"{source.flag('decimal')} (',' or '.') and {source.flag('thousands')}"
     if given and given == thousands:
         raise LimetteError(f"Both marks are {given!r}. Give different ones as {flags}.")
-    as_typed = [_plain(cell.text) for cell in cells]
-    if not (given or thousands or None in as_typed or sheet.suggests_decimal_commas):
-        return as_typed
-    readings = {mark: _with_marks(cells, mark, thousands) for mark in given or ".,"}
-    mark = min(readings, key=lambda mark: readings[mark].count(None))
-    read = dict(zip(cells, readings[mark], strict=True))
-    column.refuse(
-        (cell for cell in cells if read[cell] is None and _DIGITS_AND_MARKS.fullmatch(cell.text)),
-        f"which is not a number where the decimal mark is {mark!r}. Mend it; or say how the file "
-        f"writes numbers, with {flags}; or pass the column to --as-text.",
-    )
-    if not given and None not in readings[mark]:
-        column.refuse(
-            _unsettled(read, readings[_OTHER_MARK[mark]]),
-            f"whose mark may be for decimals or for thousands. Pass {flags}.",
-        )
-    for cell in () if thousands else cells:
-        if read[cell] != _plain(cell.text.translate(_SWAP_MARKS) if given == "," else cell.text):
-            note(f"In {quoted(column.name)}, {quoted(cell.value)} is read as {read[cell]}.")
-            break
-    return readings[mark]
+    in_doubt = beside_commas or column.sheet.semicolons or "," in "".join(column.cells.text)
+    marks = given or (".," if in_doubt else ".")
+    readings = [as_numbers(_respelled(column.cells, mark, thousands)) for mark in marks]
+    numbers = column.choose(readings, f"whose mark may be for decimals or thousands. Pass {flags}.")
+    # A column of floats holds the marker -999 as -999.00, or as -999,00.
+    markers = [re.sub(r",(?!\d{3}$)", ".", marker) for marker in column.flags.missing]
+    return numbers[~numbers.isin(as_numbers(pd.Series(markers, dtype=object)).dropna())]
 
 
-def _unsettled(read: dict[Cell, Any], by_other_mark: list[Any]) -> list[Cell]:
-    """The cells such as 1,234 that have two values, unless the other cells choose between them."""
-    pairs = list(zip(read, by_other_mark, strict=True))
-    doubtful = [cell for cell, other in pairs if other not in (None, read[cell])]
-    clear = [cell.text for cell, other in pairs if other is None]
-    sign = "," if any("," in cell.text for cell in doubtful) else "."
-    # One slip such as 1,5 must not turn every 1.234 into a thousand.
-    return [] if sign in "".join(clear) or len(clear) >= len(doubtful) else doubtful
+def check_dots(columns: Sequence[Column]) -> None:
+    """Refuse 1.234 where another of a file's columns of numbers has decimal commas."""
+    with_commas = [column for column in columns if _has(",", column)]
+    if any(column.cells.text.str.fullmatch(_DECIMAL_COMMA).any() for column in with_commas):
+        for column in columns:
+            if column not in with_commas and _has(".", column):
+                read_numbers(column, beside_commas=True)
 
 
-def _with_marks(cells: list[Cell], decimal: str, thousands: str | None) -> list[Any]:
-    # Spreadsheets group digits with several kinds of space, which look the same.
+def _has(mark: str, column: Column) -> bool:
+    return column.rows.dtype.kind == "O" and any(mark in str(cell) for cell in column.rows.tolist())
+
+
+def _respelled(cells: Any, decimal: str, thousands: str | None) -> Any:
+    """As Python writes numbers. pandas' own `thousands` takes any grouping, and reads 1,5 as 15."""
     gap = rf"[{_OTHER_MARK[decimal]}'’\s]"
-    if thousands:
+    if thousands:  # Spreadsheets group digits with several kinds of space, which look the same.
         gap = r"\s" if thousands.isspace() else re.escape(thousands)
-    grouped = re.compile(rf"[-+]?(?!0)\d{{1,3}}(?:{gap}\d{{3}})+(?:[{decimal}]\d*)?")
-    texts = (re.sub(gap, "", c.text) if grouped.fullmatch(c.text) else c.text for c in cells)
-    return [_plain(text.translate(_SWAP_MARKS) if decimal == "," else text) for text in texts]
+    grouped = cells.text.str.fullmatch(rf"[-+]?(?!0\D)\d{{1,3}}({gap}\d{{3}})+([{decimal}]\d*)?")
+    texts = cells.text.mask(grouped, cells.text[grouped].str.replace(gap, "", regex=True))
+    texts = texts.str.translate(str.maketrans(_OTHER_MARK)) if decimal == "," else texts
+    return texts.where(cells.is_string, cells.value)
+
+
+def as_numbers(cells: Any) -> Any:
+    """NaN for what is no number. pandas would crash on a hash such as 4e492493924924."""
+    return _converted(cells.mask(each(_FALSE_EXPONENT.search, each(str, cells)).notna()))
+
+
+def _converted(cells: Any) -> Any:
+    numbers = pd.to_numeric(cells, errors="coerce")
+    if numbers.dtype.kind == "i":
+        return numbers
+    # Its floats are not exact: it reads 0.30000000000000004 as 0.3.
+    return cells.where(numbers.notna()).astype(float)

@@ -1,15 +1,20 @@
-"""One input file, with the flags that describe it."""
+"""One input file, with the flags that describe it. Nothing here needs pandas."""
 
 import gzip
 import io
 import json
-import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from limette import LimetteError
 from limette.cli.flags import FileFlags, flag
-from limette.cli.messages import first_line, quoted
+from limette.cli.messages import first_line
+
+JSON_LINES = (".jsonl", ".ndjson")
+TABLES = (".csv", ".tsv", ".parquet", *JSON_LINES, ".xlsx")
+LAYOUT_FLAGS = ("delimiter", "skip_rows", "skip_footer", "no_header", "sheet")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,40 +37,49 @@ class Source:
         """This file's flag for a field of `FileFlags`."""
         return flag(self.prefix + name)
 
+    def error(self, number: int, cause: str) -> LimetteError:
+        """An error about a line or row. `cause` ends the sentence, and gives the cure."""
+        unit = "row" if self.suffix in (".parquet", ".xlsx") else "line"
+        return LimetteError(f"{self}, {unit} {number}, {cause}")
+
     def refuse_flags(self, *names: str) -> None:
         """Refuse these fields of `FileFlags`, which the file's reader would ignore."""
         for name in names:
             if getattr(self.flags, name) != getattr(FileFlags, name):
-                raise LimetteError(
-                    f"{self.flag(name)} does not apply to the format of {self}. Leave it out."
-                )
+                raise LimetteError(f"{self.flag(name)} does not apply to {self}. Leave it out.")
 
-    def read_bytes(self) -> bytes:
-        """The whole file, unpacked if its name ends in `.gz`."""
+    def read(self, parse: Callable[[io.BytesIO], Any]) -> Any:
+        """What `parse` makes of the file, unpacked if its name ends in `.gz`."""
+        packed = self.path.suffix.lower() == ".gz"
         try:
             data = self.path.read_bytes()
-            return gzip.decompress(data) if self.path.suffix.lower() == ".gz" else data
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise LimetteError(
-                f"Cannot unpack {self}: {first_line(error)}. Check that it is a whole .gz file."
-            ) from error
-        except OSError as error:
-            raise LimetteError(f"Cannot read {self}: {error.strerror}. Check the path.") from error
+            return parse(io.BytesIO(gzip.decompress(data) if packed else data))
+        except Exception as error:  # A damaged file can raise anything.
+            cure = f"Check the path, and that it is a whole {self.path.suffix} file."
+            raise LimetteError(f"Cannot read {self}: {first_line(error)}. {cure}") from error
 
     def read_lines(self) -> list[str]:
         """The whole file. A legacy encoding must be named, since guesses are often wrong."""
-        data = self.read_bytes()
-        encoding = self.flags.encoding or json.detect_encoding(data)
+        data = self.read(io.BytesIO.getvalue)
         try:
-            return list(io.StringIO(data.decode(encoding).removeprefix("\ufeff"), newline=None))
-        except LookupError as error:
-            raise LimetteError(
-                f"{self.flag('encoding')} {quoted(encoding)} is unknown. Give a name such as "
-                "utf-8, cp1252 or cp932."
-            ) from error
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise LimetteError(
-                f"{self}, line {line}, is not in {encoding}. Name its encoding with "
-                f"{self.flag('encoding')}, such as cp1252 (Western Windows) or cp932 (Shift-JIS)."
-            ) from error
+            text = data.decode(self.flags.encoding or json.detect_encoding(data))
+        except (LookupError, UnicodeError) as error:
+            cure = f"Give {self.flag('encoding')}, such as cp1252 (Western) or cp932 (Shift-JIS)."
+            raise LimetteError(f"Cannot read {self}: {first_line(error)}. {cure}") from error
+        return list(io.StringIO(text.removeprefix("\ufeff"), newline=None))
+
+    def read_records(self) -> dict[int, dict[str, Any]]:
+        """JSON objects by line. `pd.read_json` names no line, and rounds integers beside a gap."""
+        self.refuse_flags(*LAYOUT_FLAGS)
+        records, cure = {}, 'Write one object a line, such as {"name": 1}.'
+        for number, line in enumerate(self.read_lines(), 1):
+            if not line.strip():
+                continue
+            try:
+                records[number] = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", first_line(error))
+                raise self.error(number, f"is not JSON: {cause}. {cure}") from error
+            if not isinstance(records[number], dict):
+                raise self.error(number, f"is not an object. {cure}")
+        return records

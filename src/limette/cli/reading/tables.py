@@ -1,7 +1,7 @@
 """Files as frames that have the model's columns, in its order and of the same types."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -9,15 +9,15 @@ import pandas as pd
 
 from limette import LimetteError
 from limette.cli.flags import TableFlags
-from limette.cli.messages import listed, note, quoted
+from limette.cli.messages import listed, note
 from limette.cli.reading.column import Column
-from limette.cli.reading.footer import check_last_label, check_last_sums
-from limette.cli.reading.formats import read_sheet
+from limette.cli.reading.formats import Sheet, read_sheet
+from limette.cli.reading.layout import check_last_label, check_last_sums
 from limette.cli.reading.lightgbm import with_levels
 from limette.cli.reading.names import Names, named
+from limette.cli.reading.numbers import check_dots
 from limette.cli.reading.schema import Expectation, Kind, Schema
 from limette.cli.reading.series import typed
-from limette.cli.reading.sheet import Sheet
 from limette.cli.reading.source import Source
 from limette.errors import did_you_mean
 
@@ -32,37 +32,38 @@ def read_tables(sources: Sequence[Source], schema: Schema, flags: TableFlags) ->
     else:
         names = _own_columns(first, schema.width, flags.drop)
     sheets = [first, *(read_sheet(source, names) for source in sources[1:])]
-    cells = [_matched(sheet, names, bool(schema.names)) for sheet in sheets]
-    for sheet in sheets:
-        check_last_label(sheet, schema)
+    matched = [_matched(sheet, names, bool(schema.names), flags) for sheet in sheets]
+    columns = [list(files) for files in zip(*matched, strict=True)]
+    may_end_in_totals = [s for s in sheets if not s.typed and s.source.flags.skip_footer != 0]
+    levels = {str(level) for column in schema.expected.values() for level in column.levels}
+    for sheet in may_end_in_totals:
+        check_last_label(sheet.source, sheet.cells, levels)
     forced = _forced_kinds(flags, names)
-    columns: Iterable[Column] = (
-        Column(name, sheets, given, flags) for name, *given in zip(names, *cells, strict=True)
-    )
     if schema.booster is not None:
-        columns = list(columns)
         schema = with_levels(schema, columns)
     series = {
-        one.name: typed(one, schema.expected.get(j, Expectation()), forced.get(one.name), flags)
-        for j, one in enumerate(columns)
+        name: typed(columns[j], schema.expected.get(j, Expectation()), forced.get(name))
+        for j, name in enumerate(names)
     }
     frame = pd.DataFrame(series)
-    if len(first.numbers) == 1:
-        raise LimetteError(
-            f"{first.source} has one row, and nothing to compare it with. Pass rows like those "
-            "that the model was trained on as --background."
-        )
-    ends = accumulate((len(sheet.numbers) for sheet in sheets), initial=0)
+    for own in matched:
+        check_dots([column for column in own if frame[column.name].dtype.kind == "f"])
+    if len(first.cells) == 1:
+        cure = "Pass rows like those that the model was trained on as --background."
+        raise LimetteError(f"{first.source} has one row, and nothing to compare it with. {cure}")
+    ends = accumulate((len(sheet.cells) for sheet in sheets), initial=0)
     frames = [frame.iloc[start:end].reset_index(drop=True) for start, end in pairwise(ends)]
     for sheet, own in zip(sheets, frames, strict=True):
-        check_last_sums(sheet, own)
+        if sheet in may_end_in_totals:
+            check_last_sums(sheet.source, own.set_axis(sheet.cells.index))
     return frames
 
 
 def _own_columns(sheet: Sheet, width: int | None, drop: Sequence[str]) -> list[str]:
-    dropped = named("--drop", drop, sheet.names)
+    header = list(sheet.cells.columns)
+    dropped = named("--drop", drop, header)
     # pandas and R write the rows' index as a column without a name.
-    names = [name for name in sheet.names if name.strip() and name not in dropped]
+    names = [name for name in header if name.strip() and name not in dropped]
     if not names or width not in (None, len(names)):
         wanted = "some" if width is None else f"{width:,}"
         raise LimetteError(
@@ -75,32 +76,36 @@ def _own_columns(sheet: Sheet, width: int | None, drop: Sequence[str]) -> list[s
     return names
 
 
-def _matched(sheet: Sheet, names: Sequence[str], are_the_models: bool) -> list[Any]:
-    """The sheet's cells for each of `names`."""
-    index = Names(sheet.names)
-    found = [index.find(name, str(sheet.source)) for name in names]
-    positions = [position for position in found if position is not None]
-    used = Counter(positions)
-    others = [name for position, name in enumerate(sheet.names) if position not in used]
-    if lacking := [name for name, position in zip(names, found, strict=True) if position is None]:
-        cure = "Add it to the file" if are_the_models else "If the model needs none, use --drop"
-        if not positions:
-            cure = f"Its header is {listed(sheet.names, 4)}; check that it is the right file"
+def _matched(
+    sheet: Sheet, names: list[str], named_by_model: bool, flags: TableFlags
+) -> list[Column]:
+    """The sheet's column for each of `names`."""
+    header = list(sheet.cells.columns)
+    index = Names(header)
+    found = {name: index.find(name, str(sheet.source)) for name in names}
+    positions = [position for position in found.values() if position is not None]
+    used = set(positions)
+    others = [name for position, name in enumerate(header) if position not in used]
+    if lacking := [name for name in names if found[name] is None]:
+        cure = "Add it to the file" if named_by_model else "If the model needs none, use --drop"
         raise LimetteError(
             f"{sheet.source} lacks {listed(lacking)}, which the "
-            f"{'model takes' if are_the_models else 'background has'}. {cure}."
+            f"{'model takes' if named_by_model else 'background has'}. "
+            + (f"{cure}." if positions else f"Its header is {listed(header, 4)}; check the file.")
             + did_you_mean(lacking[0], others).replace("Did you mean", "Is it the one called")
         )
-    for position, count in used.items():
-        if count > 1:
-            meant = [name for name, at in zip(names, found, strict=True) if at == position]
-            raise LimetteError(
-                f"In {sheet.source}, the column {quoted(sheet.names[position])} could be any of "
-                f"{listed(meant)}. Give each of them, spelled exactly."
-            )
+    if len(used) < len(names):
+        meant = [name for name in names if list(found.values()).count(found[name]) > 1]
+        raise LimetteError(f"{sheet.source} has one column for {listed(meant)}. Give each its own.")
     if others:
         note(f"Left out of {sheet.source}, as the model does not take them: {listed(others)}.")
-    return [sheet.columns[position] for position in positions]
+    sheet = replace(sheet, cells=sheet.cells.iloc[:, positions].set_axis(names, axis=1))
+    columns = [Column(sheet, name, flags) for name in names]
+    for column in columns:
+        if sheet.typed and column.rows.dtype.kind == "O":
+            nested = column.rows.astype(object).map(pd.api.types.is_list_like)
+            column.refuse(nested, "which is not one value. Flatten it, or pass it to --drop.")
+    return columns
 
 
 def _forced_kinds(flags: TableFlags, names: Sequence[str]) -> dict[str, Kind]:

@@ -1,52 +1,59 @@
-"""The texts in a file."""
+"""The texts in a file. Plain ones and JSON Lines need no extra."""
+
+from typing import Any
 
 from limette import LimetteError
+from limette.cli.extras import require
 from limette.cli.flags import TextFlags
 from limette.cli.messages import listed, note, quoted
-from limette.cli.reading.formats import LAYOUT_FLAGS, READERS, read_sheet
 from limette.cli.reading.names import Names, named
-from limette.cli.reading.source import Source
+from limette.cli.reading.source import JSON_LINES, LAYOUT_FLAGS, TABLES, Source
 
 
 def read_texts(source: Source, flags: TextFlags) -> list[str]:
     """A table's column; or a plain file, whole or by line."""
-    if flags.lines or source.suffix not in READERS:
-        if flags.column is not None:
-            raise LimetteError(
-                f"{source} is read as plain text, which has no --column. A table's name must end "
-                f"in one of {', '.join(READERS)}."
-            )
-        return _plain(source, flags.lines)
-    sheet = read_sheet(source, [flags.column or "text"])
-    if flags.column is not None:
-        position = sheet.names.index(named("--column", [flags.column], sheet.names)[0])
-    elif (usual := Names(sheet.names).find("text", str(source))) is not None:
-        position = usual
-    elif len(sheet.names) == 1:
-        position = 0
-        note(f"The texts are the only column of {source}, headed {quoted(sheet.names[0])}.")
+    if flags.lines or source.suffix not in TABLES:
+        return _plain(source, flags)
+    cells: dict[int, Any]
+    if source.suffix in JSON_LINES:
+        records = source.read_records()
+        names = list(dict.fromkeys(name for record in records.values() for name in record))
+        name = _chosen(source, names, flags.column)
+        cells = {number: record.get(name) for number, record in records.items()}
     else:
-        raise LimetteError(
-            f"{source} has the columns {listed(sheet.names)}. Name the texts' one with --column."
-        )
+        require("Reading a table", "files", "pandas")
+        from limette.cli.reading.formats import read_sheet
+
+        sheet = read_sheet(source, [flags.column or "text"])
+        rows = sheet.cells[_chosen(source, list(sheet.cells.columns), flags.column)]
+        cells = rows.astype(object).where(rows.notna(), None).to_dict()
     # A gap is an empty text in any format, so that it stops no other text from being explained.
-    cells = sheet.columns[position]
-    gaps = (
-        cells.isna() if hasattr(cells, "isna") else [cell is None or cell != cell for cell in cells]
-    )
-    texts = ["" if is_gap else cell for cell, is_gap in zip(cells, gaps, strict=True)]
-    for row, text in enumerate(texts):
+    texts = {number: "" if cell is None or cell != cell else cell for number, cell in cells.items()}
+    for number, text in texts.items():
         if not isinstance(text, str):
-            raise LimetteError(
-                f"{sheet.place(row)}, has {quoted(text)} where a text should be. "
-                "Mend or remove it, or choose another --column."
-            )
-    return texts
+            cure = "Mend or remove it, or choose another --column."
+            raise source.error(number, f"has {quoted(text)} where a text should be. {cure}")
+    return list(texts.values())
 
 
-def _plain(source: Source, by_line: bool) -> list[str]:
+def _chosen(source: Source, names: list[str], column: str | None) -> str:
+    if column is not None or Names(names).candidates("text"):
+        return named("--column", [column or "text"], names)[0]
+    if len(names) != 1:
+        raise LimetteError(
+            f"{source} has the columns {listed(names)}. Name the texts' one with --column."
+        )
+    note(f"The texts are the only column of {source}, headed {quoted(names[0])}.")
+    return names[0]
+
+
+def _plain(source: Source, flags: TextFlags) -> list[str]:
+    if flags.column is not None:
+        raise LimetteError(f"{source} is read as plain text: --column is for {listed(TABLES)}.")
     source.refuse_flags(*LAYOUT_FLAGS)
     text = "".join(source.read_lines())
     if not text.strip():
         raise LimetteError(f"{source} is empty, so there is nothing to explain. Check the file.")
-    return [line for line in text.split("\n") if line.strip()] if by_line else [text.rstrip("\n")]
+    return (
+        [line for line in text.split("\n") if line.strip()] if flags.lines else [text.rstrip("\n")]
+    )
