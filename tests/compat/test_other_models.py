@@ -54,8 +54,8 @@ def test_an_output_that_was_not_explained_is_not_passed_off_as_another():
         regression().as_list(2)
     with pytest.raises(LimetteError, match="has 3 outputs"):
         regression(labels=(3,))
-    with pytest.raises(LimetteError, match="once for each"):
-        regression(labels=range(3))
+    with pytest.warns(UserWarning, match="only 0 is explained"):
+        assert regression(labels=range(3)).as_list()[0] == leading(0)
 
 
 @pytest.mark.parametrize("labels", [(0,), (1,), (0, 1), None, "price"])

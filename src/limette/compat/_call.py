@@ -1,5 +1,6 @@
 """What the three explainers share: the options of one call, and what comes of it."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -108,10 +109,12 @@ class Call:
             self.labels, self._outputs = _listed(self._outputs), None
             # Programs take label 0 of a regression for the negative of label 1.
             if len(set(self.labels)) > 1:
-                raise LimetteError(
-                    "An explanation of a regression holds one output, but labels names "
-                    f"{len(self.labels):,}. Call explain_instance once for each."
+                warnings.warn(
+                    f"An explanation of a regression holds one output, so only {self.labels[0]} "
+                    "is explained. Call explain_instance once for each of the labels.",
+                    stacklevel=2,
                 )
+                self.labels = self.labels[:1]
         for label in self.labels:
             if not -len(prediction) <= label < len(prediction):
                 raise LimetteError(
