@@ -232,3 +232,13 @@ def test_a_number_that_marks_a_gap_does_so_with_any_zeros_after_its_point(run, c
 def test_a_number_that_marks_a_gap_is_found_among_stored_floats(run):
     pd.DataFrame({"x": [-999, 1.5, 2]}).to_parquet("t.parquet")
     assert run.row("--table", "t.parquet", "--missing", -999) == {"x": None}
+
+
+def test_dates_may_be_written_as_they_are_spoken(run):
+    sent = run.sent("--table", column(run, "1st Feb 2024", "Sept 3, 2024", "22nd September 2024"))
+    assert set(sent["x"]) == set(pd.to_datetime(["2024-02-01", "2024-09-03", "2024-09-22"]))
+
+
+def test_a_run_of_years_names_columns(run):
+    table = run.write("t.csv", "region,2022,2023\nnorth,5,6\nsouth,7,9\neast,2,4")
+    assert list(run.sent("--table", table).columns) == ["region", "2022", "2023"]

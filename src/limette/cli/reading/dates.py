@@ -14,6 +14,7 @@ from limette.cli.reading.column import Column, each
 _DAYS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _BETWEEN_PARTS = r"(?<!:\d\d)[-/.,\s年月日년월일]+"
+_AS_SPOKEN = r"(?i)(?<=\d)(st|nd|rd|th)\b|(?<=\bSep)t\b"
 
 
 def read_dates(column: Column) -> Any:
@@ -24,7 +25,8 @@ def read_dates(column: Column) -> Any:
     others = column.cells.text[moments.isna() & column.cells.text.str.contains(r"\d{4}")]
     if spelling or others.empty:
         return moments
-    bare = others.str.replace(_BETWEEN_PARTS, " ", regex=True).str.strip()
+    bare = others.str.replace(_AS_SPOKEN, "", regex=True)
+    bare = bare.str.replace(_BETWEEN_PARTS, " ", regex=True).str.strip()
     inferred = column.choose(
         [_as_any(bare, (order, *_DAYS)) for order in ("%d %m %Y", "%m %d %Y")],
         "and the column does not settle whether day or month comes first. Give the spelling "

@@ -84,9 +84,17 @@ def _check_header(source: Source, head: Any) -> None:
         if 2 * len(names) <= usual or not any(map(is_number, rows[full])):
             cure = f"If the header is {listed(rows[full], 3)}, pass {skip} {head.index[full] - 1}."
             raise source.error(line, f"has only {listed(names, 3)}, like a title. {cure}")
-    if 2 * sum(map(is_number, names)) >= len(names) and names != list(map(str, range(len(names)))):
+    numbers = list(filter(is_number, names))
+    if 2 * len(numbers) >= len(names) and not _count_up(numbers, len(names)):
         cure = f"Name the columns, or pass {source.flag('no_header')}; or {skip} if it is a note."
         raise source.error(line, f"has {listed(names, 3)}, and looks like data. {cure}")
+
+
+def _count_up(numbers: list[str], columns: int) -> bool:
+    """Whether they are every column's position, or a run of years."""
+    if len(numbers) > 1 and re.fullmatch(r"(19|20)\d\d", numbers[0]):
+        return numbers == [str(int(numbers[0]) + step) for step in range(len(numbers))]
+    return numbers == list(map(str, range(columns)))
 
 
 def check_last_label(source: Source, cells: Any, levels: Collection[str]) -> None:
