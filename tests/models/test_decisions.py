@@ -211,3 +211,35 @@ def test_a_state_pickled_before_the_decision_was_kept_has_none():
     older.__setstate__([getattr(exp, name) for name in names[: names.index("predicted_labels")]])
     assert older == replace(exp, **dict.fromkeys(names[names.index("predicted_labels") :]))
     assert "predicted_labels" not in older.to_dict()
+
+
+@pytest.mark.parametrize(
+    "predict",
+    [
+        lambda self, rows: self.predict_proba(rows),
+        lambda self, rows: (self.predict_proba(rows).argmax(axis=1), self.predict_proba(rows)),
+        lambda self, rows: self.missing,
+    ],
+)
+def test_a_predict_that_gives_no_labels_is_passed_over(predict):
+    def predict_proba(_, rows):
+        second = 1 / (1 + np.exp(-rows[:, 0]))
+        return np.column_stack([1 - second, second])
+
+    parts = {"classes_": np.array([0, 1]), "predict_proba": predict_proba, "predict": predict}
+    data = np.random.default_rng(0).standard_normal((50, 2))
+    result = limette.TabularExplainer(type("Model", (), parts)(), data).explain([3, 0])
+    assert (result.target, result.predicted_labels) == (1, None)
+
+
+def test_a_checkpoint_is_refused_once_the_models_threshold_has_moved(tmp_path):
+    data = np.random.default_rng(0).standard_normal((200, 2))
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.5)
+    model.fit(data, data[:, 0] + np.sin(50 * data[:, 1]) > 0)
+    options = {"checkpoint": tmp_path / "run.jsonl", "num_samples": 40}
+    first = limette.TabularExplainer(model, data).explain_many(data, **options)
+    assert limette.TabularExplainer(model, data).explain_many(data, **options) == first
+    # Just enough to change one decision.
+    model.threshold = min(exp.prediction for exp in first if exp.prediction > 0.5) + 1e-9
+    with pytest.raises(limette.LimetteError, match="another model or threshold"):
+        limette.TabularExplainer(model, data).explain_many(data, **options)

@@ -83,3 +83,19 @@ def test_a_pickled_result_can_be_summed_up():
     assert list(many.importance())[:2] == ["soggy", "good"]
     assert many.importance()["soggy"] == pytest.approx(0.75**0.5)
     assert "soggy" in many.pick(1)[0].instance.text
+
+
+def test_a_checkpoint_redoes_only_the_text_that_was_cut_at_an_abbreviation(tmp_path):
+    texts = [
+        "Dr. Lee signed it. She left.",
+        "It rained. We stayed in.",
+        "Mr. Ito came. He sat down.",
+    ]
+    path = Path(shutil.copy(FIXTURES / "release-1-sentences.checkpoint", tmp_path / "run.jsonl"))
+    assert [exp.feature_count for exp in limette.load(path)] == [3, 2]
+    sound = path.read_bytes().splitlines()[1]
+    explainer = limette.TextExplainer(lambda batch: [len(t) / 7 for t in batch], unit="sentence")
+    many = explainer.explain_many(texts, checkpoint=path)
+    assert [exp.feature_count for exp in many] == [2, 2, 2]
+    assert path.read_bytes().splitlines()[0] == sound
+    assert explainer.explain_many(texts, checkpoint=path) == many

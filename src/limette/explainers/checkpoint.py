@@ -14,12 +14,18 @@ from limette.errors import LimetteError
 from limette.explainers.backlog import Backlog
 from limette.explainers.batching import Sender
 from limette.explainers.driver import Work
+from limette.explainers.evidence import predicted_labels
 from limette.explainers.loop import Job
-from limette.explainers.orders import Order
 from limette.explainers.same_model import Comparison
 from limette.explanation.files import NO_ROOM, FilePath, as_path, no_room, replacing, writing_to
 from limette.explanation.instances import ImageInstance, Instance
-from limette.explanation.json_lines import CHECKPOINT_START, Record, fails_checksum, with_checksum
+from limette.explanation.json_lines import (
+    CHECKPOINT_START,
+    Record,
+    fails_checksum,
+    has_checksum,
+    with_checksum,
+)
 from limette.explanation.json_reading import parse_line
 from limette.explanation.json_writing import FORMAT_VERSION, to_line
 from limette.explanation.result import Explanation
@@ -28,6 +34,7 @@ from limette.neighborhoods.protocol import Neighborhood
 _SYNC_SECONDS = 1.0
 # The model is asked again about this many saved instances, to see that it is the same model.
 _PROBES = 64
+_ROUNDING = 1e-5
 
 
 @final
@@ -84,7 +91,8 @@ class Checkpoint:
         """The saved explanations by position, and their model calls, if they fit this call."""
         saved: dict[int, Explanation] = {}
         digests: dict[int, object] = {}
-        sound: list[tuple[int, int]] = []  # each good line's offset and length
+        sound: dict[int, tuple[int, int]] = {}  # each good line's offset and length
+        older: set[int] = set()
         calls = end = 0
         recognised = False
         self._file.seek(0)
@@ -99,11 +107,13 @@ class Checkpoint:
                 recognised, calls = True, max(calls, record.total_model_calls)
                 if record.position not in saved:
                     saved[record.position], digests[record.position] = record.explanation, digest
-                    sound.append((end - len(line), len(line)))
+                    sound[record.position] = end - len(line), len(line)
+                    if not has_checksum(line) and work.job.settings.get("unit") == "sentence":
+                        older.add(record.position)
         if end and not recognised:
             self._refuse("is some other file")
-        calls += self._check(work, instances, saved, digests)
-        self._keep_only(sound)
+        calls += self._check(work, instances, saved, digests, older)
+        self._keep_only([place for position, place in sound.items() if position in saved])
         return saved, calls
 
     def _read(self, line: bytes, source: str, job: Job) -> tuple[Record, object] | None:
@@ -136,11 +146,20 @@ class Checkpoint:
         return record, mark.get("digest")
 
     def _check(
-        self, work: Work, instances: Any, saved: dict[int, Explanation], digests: dict[int, object]
+        self,
+        work: Work,
+        instances: Any,
+        saved: dict[int, Explanation],
+        digests: dict[int, object],
+        older: set[int],
     ) -> int:
-        """Refuse what this call would not have given. Returns the model calls that it took."""
+        """Refuse what this call would not have given. Returns the model calls that it took.
+
+        The first release cut sentences at abbreviations. Where that spoilt one of its `older`
+        explanations, it is dropped from `saved`, to be made again.
+        """
         positions = sorted(saved)
-        probed = set(positions[:: 1 + len(positions) // _PROBES])
+        probed = set(positions[:: 1 + len(positions) // _PROBES]) | _nearest_the_border(saved)
         sender = Sender(work.job.model, work.batch_size, lambda _: None)
         comparison = Comparison(sender)
         backlog = Backlog(instances, positions)
@@ -149,7 +168,9 @@ class Checkpoint:
             for position, neighborhood in enumerate(work.neighborhoods(chunk), first):
                 if _digest(neighborhood.instance) != digests[position]:
                     self._refuse(f"is from other inputs: instance {position} differs")
-                if position in probed:
+                if position in older and not _has_features(neighborhood, saved[position]):
+                    del saved[position]
+                elif position in probed:
                     self._probe(work.job, comparison, neighborhood, position, saved[position])
         if found := comparison.difference():
             self._refuse(
@@ -168,7 +189,7 @@ class Checkpoint:
     ) -> None:
         if not _has_features(neighborhood, saved):
             self._refuse(f"is from other options: instance {position} had other features")
-        now = comparison.ask([Order(neighborhood, None)])
+        now, decision = comparison.ask_and_decide(neighborhood)
         meaning = job.model.meaning(now)
         if meaning.labels != tuple(saved.outputs) or saved.unit not in (meaning.unit, "log-odds"):
             self._refuse("is from another model, or other class_names or task: its labels differ")
@@ -176,6 +197,13 @@ class Checkpoint:
         target = meaning.labels[job.column(meaning, before, saved.predicted_labels)]
         if target != saved.target:
             self._refuse(f"is from other options: target was {saved.target!r} and is {target!r}")
+        labels = predicted_labels(meaning, decision)
+        # Where the outputs differ too, the comparison tells noise from another model.
+        same_outputs = np.allclose(now[0], before, rtol=_ROUNDING, atol=0)
+        if same_outputs and saved.predicted_labels not in (None, labels):
+            self._refuse(
+                f"is from another model or threshold: it decided otherwise on instance {position}"
+            )
         comparison.add(position, neighborhood, saved, now[0])
 
     def _keep_only(self, sound: list[tuple[int, int]]) -> None:
@@ -196,6 +224,16 @@ class Checkpoint:
             f"{self._name} {fault}. It is left as it was. Repeat the call that wrote it, or name "
             "another file to start afresh."
         )
+
+
+def _nearest_the_border(saved: dict[int, Explanation]) -> set[int]:
+    """Of each decision between two classes, the instance that a moved threshold changes first."""
+    weakest: dict[object, tuple[float, int]] = {}
+    for position, explanation in saved.items():
+        if len(explanation.outputs) == 2 and (labels := explanation.predicted_labels):
+            support = explanation.outputs[labels[0]], position
+            weakest[labels] = min(weakest.get(labels, support), support)
+    return {position for _, position in weakest.values()}
 
 
 def _has_features(neighborhood: Neighborhood, saved: Explanation) -> bool:

@@ -9,6 +9,7 @@ from limette.explainers.batching import Sender
 from limette.explainers.orders import Ledger, Order
 from limette.explainers.retries import book, insist
 from limette.explanation.result import Explanation
+from limette.models.protocol import Decision
 from limette.neighborhoods.protocol import Neighborhood
 from limette.surrogate.draws import Floats
 
@@ -61,6 +62,12 @@ class Comparison:
         ledgers = [Ledger() for _ in orders]
         insist(self._sender, book(zip(orders, ledgers, strict=True), {}))
         return np.concatenate([outputs for ledger in ledgers for outputs in ledger.outputs])
+
+    def ask_and_decide(self, neighborhood: Neighborhood) -> tuple[Floats, Decision | None]:
+        """An instance's outputs, and the model's own decision on it."""
+        ledger = Ledger(decides=True)
+        insist(self._sender, book([(Order(neighborhood, None), ledger)], {}))
+        return ledger.first(1), ledger.decision
 
     def add(
         self, position: int, neighborhood: Neighborhood, saved: Explanation, now: Floats

@@ -41,8 +41,13 @@ def with_checksum(line: bytes) -> bytes:
     return b"%s%s%d}\n" % (body, _CHECKSUM, zlib.crc32(body))
 
 
+def has_checksum(line: bytes) -> bool:
+    """The first release wrote none."""
+    return _CHECKSUM in line
+
+
 def fails_checksum(line: bytes) -> bool:
-    """Whether the line has a checksum that does not fit it. The first release wrote none."""
+    """Whether the line has a checksum that does not fit it."""
     body, found, checksum = line.rpartition(_CHECKSUM)
     return bool(found) and checksum.rstrip() != b"%d}" % zlib.crc32(body)
 

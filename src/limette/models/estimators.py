@@ -44,14 +44,19 @@ def estimator_predictor(estimator: Any, method: str) -> Predictor:
 
 def _predict(estimator: Any, inputs: Any) -> Any:
     try:
-        predicted = _dense(estimator.predict(inputs))
-    except (NotImplementedError, TypeError):  # A stub, or a method with other arguments.
+        answer = estimator.predict(inputs)
+    except (AttributeError, NotImplementedError, TypeError):  # A stub, or it has other arguments.
+        return None
+    try:
+        predicted = _dense(answer)
+    except (RuntimeError, TypeError, ValueError):  # Such as labels together with their scores.
         return None
     classes = _classes(estimator)
     if classes is None or predicted.ndim != 2 or predicted.shape[1] == 1:
         return predicted.ravel()
     if len(classes) == 1 or _multi_label(classes):
-        return predicted == 1
+        # Keras' `predict` gives probabilities again, and no decision.
+        return predicted == 1 if np.isin(predicted, (-1, 0, 1)).all() else None
     return np.hstack([_one_hot(*pair) for pair in zip(predicted.T, classes, strict=True)])
 
 

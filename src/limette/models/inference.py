@@ -11,6 +11,7 @@ from typing import Any, final
 _LOCK = threading.Lock()
 _USERS: Counter[int] = Counter()
 _WAS_TRAINING: dict[int, list[Any]] = {}
+_WAS_OBSERVING: dict[int, list[Any]] = {}
 
 
 def placement(module: Any) -> tuple[Any, Any]:
@@ -37,6 +38,7 @@ def evaluating(module: Any) -> Iterator[None]:
             except NotImplementedError:  # An exported program's mode was fixed on export.
                 parts = []
             _WAS_TRAINING[key] = parts
+            _WAS_OBSERVING[key] = _stop_observers(module)
         _USERS[key] += 1
     try:
         yield
@@ -45,9 +47,20 @@ def evaluating(module: Any) -> Iterator[None]:
             _USERS[key] -= 1
             if not _USERS[key]:
                 del _USERS[key]
+                for part in _WAS_OBSERVING.pop(key):
+                    part.enable_observer()
                 parts = _WAS_TRAINING.pop(key)
                 if parts:
                     _restore(module, {id(part) for part in parts})
+
+
+def _stop_observers(module: Any) -> list[Any]:
+    """Those of quantisation-aware training go on learning their ranges in evaluation mode."""
+    able = (part for part in module.modules() if hasattr(part, "disable_observer"))
+    observing = [part for part in able if part.observer_enabled]
+    for part in observing:
+        part.disable_observer()
+    return observing
 
 
 def _restore(module: Any, training: set[int]) -> None:

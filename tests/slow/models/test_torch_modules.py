@@ -252,3 +252,12 @@ def test_steps_keep_their_own_softmax_when_the_batch_is_split():
 def test_a_bfloat16_tensor_serves_as_the_data():
     module, rows = nn.Linear(3, 1).bfloat16(), torch.tensor(X).bfloat16()
     assert TabularExplainer(module, rows).explain(rows[0]).prediction == module(rows[:1]).item()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_module_in_quantisation_aware_training_learns_nothing():
+    module = nn.Sequential(torch.ao.quantization.FakeQuantize(), nn.Linear(3, 1))
+    module(torch.tensor([[0.0, 1, 2]]))
+    before = {name: value.clone() for name, value in module.state_dict().items()}
+    TabularExplainer(module, X * 1.0).explain(X[0], num_samples=100)
+    torch.testing.assert_close(dict(module.state_dict()), before, rtol=0, atol=0)
