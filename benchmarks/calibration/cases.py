@@ -112,6 +112,17 @@ def _with_extreme_cell(rng):
     return data, np.array([2.0, 1, 1])
 
 
+def _with_rare_codes(rng):
+    data = rng.standard_normal((_ROWS, 3))
+    data[:, 0] = rng.choice([1, 2, 5], _ROWS)
+    data[rng.choice(_ROWS, 4, replace=False), 0] = 3, 4, 4, 4
+    return data, np.array([5.0, 1, 1])
+
+
+def _by_code(values):
+    return values + 20_000 * (values == 3) - 1000 * (values == 4)
+
+
 def _rare_pattern(masks):
     pattern = masks[:, :4].all(axis=1) & ~masks[:, 4:8].any(axis=1)
     return masks @ np.linspace(0.05, 0.01, masks.shape[1]) + pattern
@@ -154,11 +165,13 @@ _RULES = _plus(
     (3, {3: _above(1.5), 4: _above(1)}),
 )
 _CHANCE = SumOfProducts((0.3, {0: np.ones_like}), (0.4, {0: _above(0)}))
+_LOADED = SumOfProducts((0.85, {0: np.ones_like}), (0.12, {0: _above(0)}))
 _SELDOM = SumOfProducts((0.05, {0: np.ones_like}), (0.6, {0: _above(0)}), (0.3, {1: _above(0)}))
 _WAVES = _plus(_linear(1, -0.5), (1, {0: np.sin, 2: np.cos}), (0.7, {1: np.tanh, 3: np.tanh}))
 
 CASES = (
     Case("One extreme cell", TABLE, _linear(1, 1, 1), _with_extreme_cell, must_cover=True),
+    Case("Rare codes", ("values",), _plus(_linear(0, 1, 1), (1, {0: _by_code})), _with_rare_codes),
     Case("A sum of Pareto(1.2)", TABLE, _SUM, _columns(5, "pareto", 1.2), must_cover=True),
     Case("A sum of lognormals", TABLE, _SUM, _LOGNORMAL, must_cover=True),
     Case("A sum of Cauchy", _DRAWN, _SUM, _columns(5, "standard_cauchy")),
@@ -177,6 +190,7 @@ CASES = (
     Case("A sum with noise", TABLE, _SUM, _NORMAL, _normal_noise, must_cover=True),
     Case("Masks with noise", MASKS, _squashed, 13, _normal_noise),
     Case("A coin, 4 features", MASKS, _CHANCE, 4, _coin, must_cover=True),
+    Case("A loaded coin, 3 features", MASKS, _LOADED, 3, _coin),
     Case("A coin, 14 features", MASKS, _SELDOM, 14, _coin),
     Case("A coin on a table", TABLE, _SELDOM, _NORMAL, _coin),
     Case("Noisy log-odds", MASKS, _tangled, 6, _noisy_probability, "logit"),

@@ -1,7 +1,10 @@
 """A model that answers differently each time is found out, and its mean is explained."""
 
+import re
+
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import limette
 from tests.engine.subjects import (
@@ -64,7 +67,7 @@ def test_noise_is_found_within_the_budget(kind, features, budget):
 def test_the_prediction_is_a_mean(kind):
     result = explain(kind, noisy(additive, 1), num_samples=4000)
     assert result.prediction == pytest.approx(3 + EFFECTS.sum(), abs=0.4)
-    assert "the mean of" in result.warnings[0]
+    assert int(re.search(r"the mean of (\d+) calls", result.warnings[0])[1]) >= 48
 
 
 def test_noise_makes_no_pair():
@@ -131,6 +134,73 @@ def test_one_draw_for_a_whole_batch_is_never_settled(kind):
     result = explain(kind, lambda masks: tangled(masks) * rng.uniform(0.2, 2), max_samples=600)
     assert not result.converged
     assert any("batch_size=1" in warning for warning in result.warnings)
+
+
+@every_kind
+def test_one_draw_for_a_batch_is_found_however_large_the_output(kind):
+    rng = np.random.default_rng(0)
+    result = explain(kind, lambda masks: 200 + tangled(masks) * rng.normal(1, 0.1), max_samples=600)
+    assert not result.converged
+    assert any("batch_size=1" in warning for warning in result.warnings)
+
+
+def test_one_toss_for_a_whole_batch_is_never_settled():
+    rng = np.random.default_rng(0)
+
+    def model(texts):
+        return 1.0 * (rng.random() < np.array([0.3 + 0.4 * ("good" in text) for text in texts]))
+
+    results = [limette.TextExplainer(model).explain("a good old film") for _ in range(20)]
+    assert np.mean([result.converged for result in results]) <= 0.25
+
+
+@every_kind
+def test_noise_that_is_seeded_at_each_call_is_noise(kind):
+    def model(masks):
+        return 200 + additive(masks) + np.random.default_rng(0).standard_normal(len(masks))
+
+    assert is_called_random(explain(kind, model, max_samples=600))
+
+
+@pytest.mark.parametrize(
+    ("text", "answers"),
+    [
+        *((text, (0, 1)) for text in ("good", "a good film", "a good old dull film")),
+        *((text, (0.1, 0.9)) for text in ("good film", "a good old film")),
+    ],
+)
+def test_a_loaded_coin_does_not_pass_for_exact_on_a_short_text(text, answers):
+    rng = np.random.default_rng(0)
+
+    def model(texts):
+        return [answers[int(rng.random() < 0.8 + 0.15 * ("good" in text))] for text in texts]
+
+    results = [limette.TextExplainer(model).explain(text, num_samples=200) for _ in range(40)]
+    assert np.mean(list(map(is_called_random, results))) >= 0.9
+
+
+@every_kind
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("shift", "scale"), [(-13, 0.1), (-90, 30)])
+def test_noise_is_found_in_a_classifier_that_is_sure(kind, dtype, shift, scale):
+    rng = np.random.default_rng(0)
+
+    def model(masks):
+        log_odds = shift + scale * additive(masks) + 0.2 * rng.standard_normal(len(masks))
+        return np.column_stack([expit(-log_odds), expit(log_odds)]).astype(dtype)
+
+    assert is_called_random(explain(kind, model, max_samples=600))
+
+
+@pytest.mark.parametrize("batch_size", [1, 3, 7, None])
+def test_coarse_rounding_by_place_is_not_randomness(batch_size):
+    data = np.random.default_rng(0).standard_normal((200, 4))
+
+    def model(rows):
+        return 5 + np.sin(rows).sum(axis=1) + 3e-3 * (np.arange(len(rows)) % 3)
+
+    explainer = limette.TabularExplainer(model, data, batch_size=batch_size)
+    assert not any(map(is_called_random, explainer.explain_many(data[:10], num_samples=200)))
 
 
 def test_a_threshold_applies_to_the_mean():

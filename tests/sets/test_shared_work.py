@@ -12,8 +12,9 @@ def test_texts_share_batches_and_the_total_is_true():
     model = toys.Counting(toys.sentiment)
     many = limette.TextExplainer(model).explain_many(toys.texts(100))
     assert many.model_calls == sum(model.batches) == 100 * many[0].model_calls
-    # They go in groups of 1, 4, 5, 10, 20, 40 and 20, each with a few rounds.
-    assert len(model.batches) <= 7 * 3
+    # They go in groups of 1, 4, 5, 10, 20, 40 and 20, each in four batches: the instances, their
+    # variants, and the check for a random model, twice.
+    assert len(model.batches) <= 7 * 4
 
 
 def test_batches_keep_to_the_size_asked_for():

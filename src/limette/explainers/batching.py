@@ -37,7 +37,7 @@ class Sender:
         groups: dict[Hashable, list[tuple[Order, Ledger]]] = {}
         for order, ledger in orders:
             # A row's own value may widen a batch's dtypes, which must not touch shared outputs.
-            key = (order.neighborhood.batch_key, order.universal)
+            key = (order.neighborhood.batch_key, order.universal, order.batch)
             groups.setdefault(key, []).append((order, ledger))
         for group in groups.values():
             for batch in self._batches(group):

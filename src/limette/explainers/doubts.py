@@ -30,6 +30,11 @@ def doubts(fit: Fit, sample: Sample, verdict: Verdict, options: Options) -> Iter
                 f"The intervals are narrow, but {rows} samples could all have missed an effect "
                 f"that is larger than they allow. Try {budget}={needed + CHECK_CALLS} or more."
             )
+        elif fit.may_miss_levels(options.tolerance):
+            yield (
+                "The intervals are narrow, but no sample drew some of the data's rare levels or "
+                f"missing values, which the model may make much of. Try a larger {budget}."
+            )
     if sample.unmet:
         yield (
             f"No sample drew another value for {sample.unmet:,} of the features, or none drew "

@@ -98,7 +98,7 @@ def explain_loop(job: Job, neighborhood: Neighborhood, shared: Shared) -> Loop:
     # The check comes early in a large round, while the rest can still be spent otherwise.
     size = len(sample.weights) if exhaustive else min(calls - checks, FIRST_ROUND)
     _bound_outputs(job, answers, size, column)
-    verdict = yield from _check(answers, sample, size, checks, column, meaning)
+    verdict = yield from _check(job, answers, sample, size, checks, column, meaning)
     noisy = verdict in NOISY
     if noisy and exhaustive:
         calls = options.num_samples or _round_up(max(FIRST_ROUND, 2 * calls), options.budget)
@@ -117,6 +117,7 @@ def explain_loop(job: Job, neighborhood: Neighborhood, shared: Shared) -> Loop:
         outputs = answers.outputs(sample.series)
         if answers.columns is None:
             meaning = job.model.meaning(outputs)
+        repeats = Repeats.of(answers.repeated, answers.outputs_again(), verdict)
         evidence = Evidence(
             neighborhood,
             sample,
@@ -126,7 +127,7 @@ def explain_loop(job: Job, neighborhood: Neighborhood, shared: Shared) -> Loop:
             job.settings,
             answers.spent,
             decision,
-            Repeats(answers.repeated, answers.outputs_again(), verdict),
+            repeats,
             None if answers.columns is None else (answers.columns, prediction[0]),
         )
         if answers.columns is None:
@@ -145,20 +146,25 @@ def explain_loop(job: Job, neighborhood: Neighborhood, shared: Shared) -> Loop:
 
 
 def _check(
-    answers: Answers, sample: Sample, size: int, calls: int, column: int, meaning: Meaning
+    job: Job, answers: Answers, sample: Sample, size: int, calls: int, column: int, meaning: Meaning
 ) -> Generator[Orders, None, Verdict]:
     """Ask about the sample's first rows, and then about a few of them again."""
-    first = sample.series[0]
+    first, room = sample.series[0], job.options.budget - size
     pilot = [Series(first.key, first.draws[: size - 1], first.shared)]
     yield answers.order(pilot)
     outputs = answers.outputs(pilot)
     if randomness.is_plain_sum(sample, outputs):
         return "steady"
-    place = column if answers.columns is None else answers.columns.searchsorted(column)
+    place = column if answers.columns is None else int(answers.columns.searchsorted(column))
     rows = randomness.rows_to_check(sample, outputs[:, place], calls)
-    yield answers.order_again(sample, rows)
+    yield answers.order_again(sample, rows, batch=1) + answers.order_again(sample, rows, batch=2)
     probabilities = meaning.unit == "probability"
-    return randomness.judge(outputs, rows, answers.outputs_again(), probabilities=probabilities)
+    verdict = randomness.judge(outputs, rows, answers.outputs_again(), probabilities=probabilities)
+    more = randomness.more_rows(sample, outputs, place, room - calls)
+    if verdict != "steady" or not len(more):
+        return verdict
+    yield answers.order_again(sample, more)
+    return "random" if randomness.jumps(outputs, more, answers.outputs_again()[calls:]) else verdict
 
 
 def _bound_outputs(job: Job, answers: Answers, rows: int, column: int) -> None:
@@ -176,11 +182,11 @@ def _growth(fit: Fit, sample: Sample, calls: int, options: Options) -> float:
     if fit.solution is None or sample.unmet or sample.effective < FIRST_ROUND / 8:
         return _MAX_GROWTH
     # A perfect fit has no residuals to show what it has missed, so look further once.
-    if sampled and calls < min(100 / options.tolerance, 4 * FIRST_ROUND) and fit.is_exact():
+    if sampled and calls < _thorough(options) and fit.is_exact():
         return _MAX_GROWTH
     excess = fit.relative_width() / options.tolerance
     if excess <= 1:
-        return 1
+        return 2 if fit.may_miss_levels(options.tolerance) else 1
     return _MAX_GROWTH if is_screened(sample) else min(_OVERSHOOT * excess * excess, _MAX_GROWTH)
 
 
@@ -193,7 +199,9 @@ def _first_round(design: Design, options: Options) -> tuple[int, int]:
         return options.budget - room + checks, checks
     # No interval allows for a level that was never drawn, so start with enough to meet each.
     to_meet_levels = min(8 / design.rarest_share, 200 / options.tolerance, 4096)
-    wanted = max(FIRST_ROUND, 2 * design.features, to_meet_levels)
+    # Drawn values have ends that a model may make much of, and fewer rows would not show it.
+    to_meet_ends = 0 if design.distinct_inputs else _thorough(options)
+    wanted = max(FIRST_ROUND, 2 * design.features, to_meet_levels, to_meet_ends)
     calls = options.num_samples or _round_up(wanted, options.budget)
     checks = randomness.check_calls((calls + 2) // 16)
     # The check is not worth the last few rows that a fit of every feature needs.
@@ -201,6 +209,11 @@ def _first_round(design: Design, options: Options) -> tuple[int, int]:
         design.features, calls
     )
     return calls, 0 if tips and options.num_samples else checks
+
+
+def _thorough(options: Options) -> float:
+    """The calls that it takes to believe that nothing rare was missed."""
+    return min(100 / options.tolerance, 4 * FIRST_ROUND)
 
 
 def _round_up(calls: float, budget: int) -> int:

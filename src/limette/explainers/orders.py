@@ -14,10 +14,14 @@ from limette.surrogate.sample import Sample, Series, Shared
 
 @dataclass(frozen=True, slots=True)
 class Order:
-    """Inputs for the model: the instance itself where `draws` is None."""
+    """Inputs for the model: the instance itself where `draws` is None.
+
+    Orders share a batch only if their `batch` is the same, so that one can be sent twice alike.
+    """
 
     neighborhood: Neighborhood
     draws: Draws | None
+    batch: int = 0
 
     @property
     def universal(self) -> bool:
@@ -89,22 +93,22 @@ class Answers:
                 ledger.ordered = len(one.draws)
         return orders
 
-    def order_again(self, sample: Sample, rows: Ints) -> Orders:
+    def order_again(self, sample: Sample, rows: Ints, batch: int = 0) -> Orders:
         """Ask again about the instance, as row 0, or rows of the first series. They ascend."""
         if not len(rows):
             return []
         first, own = sample.series[0], int((rows == 0).sum())
         shared = first.shared and not own
-        key = first.key, "again", rows.tobytes() if shared else len(self._repeats)
+        key = first.key, "again", batch, rows.tobytes() if shared else len(self._repeats)
         ledger = self._ledger(key, len(rows), shared=shared)
         self._repeats.append(key)
         self.repeated = np.concatenate([self.repeated, rows])
         if ledger.ordered:
             return []
         ledger.ordered = len(rows)
-        orders = [Order(self._neighborhood, None)] * own
+        orders = [Order(self._neighborhood, None, batch)] * own
         if own < len(rows):
-            orders.append(Order(self._neighborhood, first.draws[rows[own:] - 1]))
+            orders.append(Order(self._neighborhood, first.draws[rows[own:] - 1], batch))
         return [(order, ledger) for order in orders]
 
     def outputs(self, series: Sequence[Series]) -> Floats:

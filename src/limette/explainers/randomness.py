@@ -16,10 +16,17 @@ NOISY = ("random", "by batch")
 # A sum that fits this many more masks than it has weights leaves no room for noise.
 _SPARE_MASKS = 24
 # What single precision may round by: as shares of an output's size, and of the outputs' spread.
-_OF_SIZE, _OF_SPREAD = 2e-6, 1e-4
+_OF_SINGLE, _OF_SPREAD = 5e-7, 1e-4
 _OF_DOUBLE = 1e-12
+# A probability also has the rounding of its logit, whose terms may be this large.
+_OF_LOGITS = 200
 # Half precision rounds by less than this share of an output's size, whatever the batch.
 _HALF_PRECISION = 0.05
+# So many answers all but rule out a coin that lands the same way 19 times in 20.
+_ENOUGH_ANSWERS = 96
+_FEW_MASKS, _FEW_KINDS = 16, 3
+# So many copies in a row do not agree by chance.
+_MANY_COPIES = 200
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,12 +43,20 @@ class Repeats:
     outputs: Floats
     verdict: Verdict
 
+    @classmethod
+    def of(cls, rows: Ints, outputs: Floats, verdict: Verdict) -> "Repeats":
+        """With a second look at a random model: whether it draws only once a batch."""
+        copies = np.flatnonzero(np.diff(rows) == 0)
+        if verdict == "random" and len(copies) >= _MANY_COPIES:
+            verdict = "by batch" if (outputs[copies] == outputs[copies + 1]).all() else verdict
+        return cls(rows, outputs, verdict)
+
 
 NO_REPEATS = Repeats(np.zeros(0, np.intp), np.zeros((0, 0)), "steady")
 
 
 def check_calls(room: int) -> int:
-    """How many of the calls that can be spared go on the check. Each input is sent twice."""
+    """How many of the calls that can be spared go on the check: one batch, sent twice."""
     return min(CHECK_CALLS, room // 2 * 2)
 
 
@@ -49,54 +64,91 @@ def is_plain_sum(sample: Sample, outputs: Floats) -> bool:
     """Whether every mask was tried, and one sum gives them all: as good as many repeats."""
     if sample.training is not None or len(outputs) - sample.law.features - 1 < _SPARE_MASKS:
         return False
+    if len(outputs) < _ENOUGH_ANSWERS and _whole(outputs) and not np.ptp(outputs, axis=0).any():
+        return False  # A coin may have had a run.
     alone = 1 << np.arange(sample.law.features)  # The masks count up in binary.
     misses = outputs - outputs[0] - sum_columns(sample.off, outputs[alone] - outputs[0])
     return bool((np.abs(misses) <= _OF_DOUBLE * np.abs(outputs).max(axis=0)).all())
 
 
 def rows_to_check(sample: Sample, values: Floats, calls: int) -> Ints:
-    """Each twice, in order. `values` are the target's at the sample's first rows.
+    """A batch to send twice, in order. `values` are the target's at the sample's first rows."""
+    # A full batch has the first of them twice.
+    return np.sort(np.resize(_suspects(sample, values)[:3], calls // 2))
 
-    An output that noise has moved tends to lie far from a linear fit, and then seldom recurs.
-    """
+
+def _suspects(sample: Sample, values: Floats) -> Ints:
+    """An output that noise has moved tends to lie far from a linear fit, and then seldom recurs."""
     if sample.series[0].shared:  # By the outputs alone, so that all instances pick the same.
-        order = 1 + np.argsort(values[1:], kind="stable")
-        suspects = np.column_stack([order, order[::-1]]).ravel()
-    else:
-        off, law = sample.off[: len(values)], sample.law
-        weights = sample.weights[: len(values)]
-        weights = weights / (weights.sum() or 1)
-        centred = values - weights @ values
-        slopes = law.covariance.solve(sum_rows(off, weights * centred))
-        misses = np.abs(centred - sum_columns(off, slopes) + slopes @ law.mean)
-        misses[0] = np.inf
-        suspects = np.argsort(-misses, kind="stable")
-    return np.sort(np.resize(suspects, calls // 2)).repeat(2)
+        drawn = values[1:]
+        # At the extremes a classifier is too sure for its noise to show.
+        middle = np.abs(drawn - (drawn.min() / 2 + drawn.max() / 2)).argmin()
+        return 1 + np.array([middle, drawn.argmax(), drawn.argmin()])
+    off, law = sample.off[: len(values)], sample.law
+    weights = sample.weights[: len(values)]
+    weights = weights / (weights.sum() or 1)
+    centred = values - weights @ values
+    slopes = law.covariance.solve(sum_rows(off, weights * centred))
+    misses = np.abs(centred - sum_columns(off, slopes) + slopes @ law.mean)
+    misses[0] = np.inf
+    return np.argsort(-misses, kind="stable")
 
 
 def judge(outputs: Floats, rows: Ints, again: Floats, *, probabilities: bool) -> Verdict:
-    """Compare the first outputs with those at `rows_to_check`.
+    """Compare the first outputs with those of `rows_to_check`, sent twice.
 
-    Rounding differs between batches, but hardly between two copies of an input in one batch.
+    Rounding differs with a batch's size and an input's place in it, but not between equal batches.
     """
     if not len(rows):
         return "unknown"
-    first, (second, third) = outputs[rows[::2]], (again[::2], again[1::2])
+    first, (second, third) = outputs[rows], np.split(again, 2)
     if (first == second).all() and (second == third).all():
         return "steady"
     centre = outputs.mean(axis=0)
     spread = np.abs(outputs - centre).mean(axis=0)
-    size = np.ones(first.shape) if probabilities else np.abs(first)
-    with np.errstate(over="ignore"):
-        single = probabilities or bool((again.astype(np.float32) == again).all())
-    rounding = (_OF_SIZE if single else _OF_DOUBLE) * size
-    rounding += _OF_SPREAD * (spread + np.abs(first - centre))
-    # One pair may have been cut in two by the end of a batch.
-    apart = (np.abs(second - third) > rounding).any(axis=1)
-    moves = np.maximum(np.abs(second - first), np.abs(third - first))
-    far = (moves > _HALF_PRECISION * np.maximum(size, np.abs(outputs).mean(axis=0))).any(axis=1)
-    if not far.any():
-        return "random" if apart.sum() >= min(2, len(first)) else "steady"
+    rounding = _rounding(first, again, probabilities=probabilities)
+    if not probabilities:  # A small value may be a sum of large terms.
+        rounding += _OF_SPREAD * (spread + np.abs(first - centre))
+    copy = np.flatnonzero(np.diff(rows) == 0)
+    gaps = np.maximum(abs(second[copy] - second[copy + 1]), abs(third[copy] - third[copy + 1]))
+    size = 1 if probabilities else np.maximum(np.abs(first), np.abs(outputs).mean(axis=0))
+    redrawn = (np.abs(second - third) > rounding).any()
+    # A model that is seeded at each call gives equal batches the same noise.
+    by_place = (gaps > rounding[copy] + _HALF_PRECISION * spread).any()
+    if not (redrawn or by_place or (np.abs(second - first) > _HALF_PRECISION * size).any()):
+        return "steady"
     # Copies that agree mean little where outputs take few values.
     continuous = 2 * len(np.unique(outputs[:, spread.argmax()])) > max(len(outputs), 16)
-    return "by batch" if continuous and not apart.any() else "random"
+    copies_agree = len(copy) and (gaps <= _OF_DOUBLE * np.abs(first[copy])).all()
+    return "by batch" if continuous and (copies_agree or not (redrawn or by_place)) else "random"
+
+
+def _rounding(values: Floats, again: Floats, *, probabilities: bool) -> Floats:
+    """How far the order of a sum may move each value."""
+    if probabilities:
+        # A small one is precise for its size, unless it is what a float32 leaves of 1.
+        coarse = (again * 2**24 % 1 == 0).all(axis=0)
+        nearest_end = np.minimum(values, 1 - values)
+        return np.asarray(_OF_SINGLE * (np.where(coarse, 1, values) + _OF_LOGITS * nearest_end))
+    with np.errstate(over="ignore"):
+        single = (again.astype(np.float32) == again).all()
+    return np.asarray((_OF_SINGLE if single else _OF_DOUBLE) * np.abs(values))
+
+
+def more_rows(sample: Sample, outputs: Floats, place: int, room: int) -> Ints:
+    """Rows to ask about before answers of few kinds, which agree by chance, pass as exact."""
+    count = len(outputs)
+    tied = count <= _FEW_MASKS and len(np.unique(outputs, axis=0)) < min(count, _FEW_KINDS + 1)
+    if sample.training is not None or not (tied or _whole(outputs)):
+        return np.zeros(0, np.intp)
+    wanted = max(_ENOUGH_ANSWERS - count, _FEW_MASKS)
+    return np.sort(np.resize(_suspects(sample, outputs[:, place]), min(wanted, room)))
+
+
+def jumps(outputs: Floats, rows: Ints, again: Floats) -> bool:
+    """Whether any of `more_rows` got an answer of another kind."""
+    return bool((np.abs(again - outputs[rows]) > _HALF_PRECISION * np.abs(outputs).max()).any())
+
+
+def _whole(outputs: Floats) -> bool:
+    return bool((outputs % 1 == 0).all())

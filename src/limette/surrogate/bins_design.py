@@ -19,7 +19,9 @@ _UNSEEN_SHARE = 1e-8
 # Each rare level gets this part of the budget, until together they take half.
 _FORCED_PART = 16
 # This share of the shifts is made wider, to meet steps and steep growth that lie far out.
-_WIDE_SHARE = 0.2
+_WIDE_SHARE = 0.15
+# In this share one number is put further still, evenly between so many standard deviations.
+_FAR_SHARE, _NEAREST, _FURTHEST = 0.075, 2.5, 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +125,7 @@ class BinsDesign:
             later=Coding(np.concatenate(later), zeros[1 + length :]) if later else None,
             forced=tuple(forced),
             unmet=int((unchanged | (stream.hits.unmet & (share < 1))).sum()),
+            missed=float((stream.hits.missed * (share < 1)).max()),
             outliers={
                 j: (1 + met, chance / (1 - share[j] if off[1 + met[0], j] else share[j]))
                 for j, (met, chance) in stream.hits.outliers.items()
@@ -228,7 +231,19 @@ class SlopesDesign:
         # With many numbers, rows that were much wider would all have next to no weight.
         variance = 1 + 4 / np.sqrt(count)
         shifts *= self.numeric
-        shifts[rng.spawn(1)[0].random(rows) < _WIDE_SHARE] *= np.sqrt(variance)
+        choices, which, places = rng.spawn(1)[0].random((rows, 3)).T
+        shifts[choices < _WIDE_SHARE] *= np.sqrt(variance)
+        moved = np.flatnonzero(choices >= 1 - _FAR_SHARE)
+        cells = moved, np.flatnonzero(self.numeric)[(which[moved] * count).astype(np.intp)]
+        shifts[cells] = np.copysign(
+            _NEAREST + (_FURTHEST - _NEAREST) * places[moved], shifts[cells]
+        )
+
+        out = np.nonzero((shifts > _NEAREST) | (shifts < -_NEAREST))
+        sizes = np.abs(shifts[out])
+        normal = np.exp(-(np.minimum(sizes, _FURTHEST) ** 2) / 2) / np.sqrt(2 * np.pi)
+        even = (sizes < _FURTHEST) / (2 * (_FURTHEST - _NEAREST))
+        far = np.bincount(out[0], even / normal, rows) / count
         squares = np.einsum("ij,ij->i", shifts, shifts)
         wide = np.exp((squares * (1 - 1 / variance) - count * np.log(variance)) / 2)
-        return shifts, 1 - _WIDE_SHARE + _WIDE_SHARE * wide
+        return shifts, 1 - _WIDE_SHARE - _FAR_SHARE + _WIDE_SHARE * wide + _FAR_SHARE * far

@@ -14,7 +14,7 @@ from limette.surrogate.marginal import Marginal
 from limette.surrogate.mask_design import MaskDesign
 from limette.surrogate.sample import Design
 from limette.surrogate.stream import Stream
-from limette.surrogate.tails import Tails
+from limette.surrogate.tails import MAX_LEVELS, Tails
 from limette.surrogate.values_design import ValuesDesign
 
 __all__ = ["Columns", "Design", "cosine_distances", "image_design", "text_design"]
@@ -58,7 +58,10 @@ class Columns:
 
     @cached_property
     def _tails(self) -> Tails:
-        return Tails([marginal.tail for marginal in self._marginals])
+        rare = [marginal.rare_levels(with_numbers=True) for marginal in self._marginals]
+        if sum(len(tail.counts) for tail in rare if tail) > MAX_LEVELS:
+            rare = [marginal.rare_levels(with_numbers=False) for marginal in self._marginals]
+        return Tails([marginal.tail for marginal in self._marginals], rare)
 
     @cached_property
     def _stream(self) -> Stream:

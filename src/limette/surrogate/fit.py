@@ -60,6 +60,7 @@ class Fit:
         at_instance: The surrogate at the instance.
         solution: The fit in standard units; None where the values never change.
         plausible: Whether the weights are of a size that the outputs allow.
+        unseen: The most by which rare levels that were never drawn could move a weight.
     """
 
     terms: tuple[tuple[int, ...], ...]
@@ -71,11 +72,16 @@ class Fit:
     at_instance: float
     solution: Solution | None
     plausible: bool = True
+    unseen: float = 0.0
 
     def relative_width(self) -> float:
         """The widest half-width over the largest weight."""
         widest, largest = self.widths.max(initial=0), np.abs(self.weights).max(initial=0)
         return float(widest / largest) if largest else (np.inf if widest else 0.0)
+
+    def may_miss_levels(self, tolerance: float) -> bool:
+        """Whether rare levels that were never drawn could move a weight past the tolerance."""
+        return bool(self.unseen > tolerance * np.abs(self.weights).max(initial=0))
 
     def fidelity(self) -> tuple[float, float] | tuple[None, None]:
         """See `held_out_fidelity`."""
@@ -185,6 +191,8 @@ def fit_surrogate(
         at_instance=at_instance,
         solution=solution,
         plausible=bool(largest <= _IMPLAUSIBLE * np.ptp(seen)),
+        # Only a probability has a bound on how far one level can move it.
+        unseen=sample.missed if probabilities or not sample.missed else np.inf,
     )
 
 

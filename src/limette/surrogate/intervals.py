@@ -8,6 +8,8 @@ from limette.surrogate.draws import Floats
 from limette.surrogate.estimator import Estimator
 
 Z = 1.959964
+# By Edgeworth's expansion, skewness moves a studentised mean's 97.5% point by this many times it.
+_PER_SKEWNESS = (2 * Z**2 + 1) / 6
 
 
 def _student_quantile(freedom: Floats) -> Floats:
@@ -19,18 +21,20 @@ def intervals(estimator: Estimator, blocks: Iterable[Floats]) -> tuple[Floats, F
     """The standard error and 95% half-width of Σ weight × gain × value, for each row of gains."""
     weights = estimator.sample.weights
     typical = float(weights[1:] @ estimator.residuals[1:] ** 2 / weights[1:].sum())
-    variances, unsteadiness, usual_pulls = np.concatenate(
+    variances, unsteadiness, cubes, usual_pulls = np.concatenate(
         [_spread(estimator, gains * weights, typical) for gains in blocks], axis=1
     )
     freedom = np.maximum(2 * variances**2 / (unsteadiness + 1e-300), 2)
     errors = np.sqrt(variances)
     # A perfect fit to the rows that were drawn does not show that the next would have fitted.
     least = usual_pulls * estimator.typical_deviation()
-    return np.maximum(errors, least / Z), np.maximum(errors * _student_quantile(freedom), least)
+    lean = _PER_SKEWNESS * np.abs(cubes) / (variances + 1e-300)
+    widths = errors * _student_quantile(freedom) + lean
+    return np.maximum(errors, least / Z), np.maximum(widths, least)
 
 
 def _spread(estimator: Estimator, pulls: Floats, typical: float) -> Floats:
-    """For each row of pulls: the variance, the variance of that, and a drawn row's usual pull."""
+    """For each row of pulls: the variance, its variance, the third moment, and the usual pull."""
     sample, noise = estimator.sample, estimator.noise
     variances, unsteadiness = np.zeros((2, len(pulls)))
     if noise is not None:
@@ -44,6 +48,7 @@ def _spread(estimator: Estimator, pulls: Floats, typical: float) -> Floats:
     if len(second):
         terms[:, second - 1] += terms[:, second]
         terms[:, second] = 0
+    cubes = np.einsum("ij,ij,ij->i", terms, terms, terms)
     terms *= terms
     pulls *= pulls
     # One more row guards a weight that rests on a few: as large as the largest, or with a typical
@@ -51,4 +56,4 @@ def _spread(estimator: Estimator, pulls: Floats, typical: float) -> Floats:
     guard = np.maximum(terms.max(axis=1), pulls.max(axis=1) * typical)
     variances += terms.sum(axis=1) + guard
     unsteadiness += np.einsum("ij,ij->i", terms, terms) + guard**2
-    return np.stack([variances, unsteadiness, np.sqrt(pulls.mean(axis=1))])
+    return np.stack([variances, unsteadiness, cubes, np.sqrt(pulls.mean(axis=1))])

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.surrogate.draws import Floats, Ints
-from limette.surrogate.tails import Tail
+from limette.surrogate.tails import RARE_LEVEL, Tail
 
 # The control variate sees a feature through at most this many cells.
 MAX_CELLS = 32
 # One more stands for the row's own value, which the data may not hold.
 OWN_CELL = MAX_CELLS
 _MAX_WAVES = 11
+# More rare levels than this are names or codes, of which plain draws are a fair sample.
+_MAX_RARE_LEVELS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,16 @@ class Marginal:
         """The values that are far from the rest, if there are enough to matter."""
         columns = self.members if np.isnan(self.numbers[0]) else (self.numbers,)
         return Tail.of(self.counts, columns) if columns else None
+
+    def rare_levels(self, *, with_numbers: bool) -> Tail | None:
+        """The rare values of which no neighbour tells what the model does with them.
+
+        `with_numbers` counts those of a column that has only a few, which may well be codes.
+        """
+        apart = ~np.isfinite(self.numbers) | (with_numbers and len(self.counts) <= MAX_CELLS)
+        apart[0] |= self.numbers[0] == 0  # A model may divide by it, or take its logarithm.
+        levels = np.flatnonzero(apart & (self.counts < RARE_LEVEL * self.total))
+        return Tail.of_levels(self.counts, levels) if 0 < len(levels) <= _MAX_RARE_LEVELS else None
 
     @cached_property
     def outlier(self) -> int | None:

@@ -44,18 +44,21 @@ def average(values: Floats, rows: Ints, repeated: Floats) -> tuple[Floats, Noise
 
 def repeats_due(sample: Sample, calls: int) -> int:
     """How many of a budget's calls should be repeats."""
-    for_instance = min(_INSTANCE_SHARE * calls, _MAX_FOR_INSTANCE)
-    return int(max(min(_certain(sample).sum(), _MAX_SHARE) * calls, for_instance))
+    return int(max(min(_certain(sample).sum(), _MAX_SHARE) * calls, _for_instance(calls)))
 
 
 def choose_repeats(sample: Sample, earlier: Ints, count: int) -> Ints:
     """The rows to ask about again, so that each row's calls are in proportion to its weight."""
-    shares = _certain(sample)
-    shares[0] = max(shares[0], _INSTANCE_SHARE * shares.sum()) or 1
-    calls = np.bincount(earlier, minlength=len(shares))
-    lacking = np.maximum(shares / shares.sum() * (len(earlier) + count) - calls, 0)
+    shares, total = _certain(sample), len(earlier) + count
+    due = shares / (shares.sum() or 1) * total
+    due[0] = max(due[0], _for_instance(len(shares) + total))
+    lacking = np.maximum(due - np.bincount(earlier, minlength=len(due)), 0)
     ends = np.cumsum(lacking)
     return np.asarray(ends.searchsorted((np.arange(count) + 0.5) * (ends[-1] / max(count, 1))))
+
+
+def _for_instance(calls: int) -> float:
+    return min(_INSTANCE_SHARE * calls, _MAX_FOR_INSTANCE)
 
 
 def _certain(sample: Sample) -> Floats:

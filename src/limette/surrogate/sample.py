@@ -109,6 +109,7 @@ class Sample:
         outliers: For each feature whose outlier was drawn: the rows, and its chance given the
             feature's state in them.
         worth: The most plain draws from `law` that the rows can stand for.
+        missed: The largest share of one feature that is in rare levels which were never drawn.
     """
 
     series: tuple[Series, ...]
@@ -128,6 +129,7 @@ class Sample:
     density: Floats | None = None
     outliers: Mapping[int, tuple[Ints, float]] | None = None
     worth: float = math.inf
+    missed: float = 0.0
 
     @property
     def effective(self) -> float:

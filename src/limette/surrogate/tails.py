@@ -1,7 +1,7 @@
-"""Draw the far values of skewed columns on purpose, and say how to weight them back.
+"""Draw far values and rare levels on purpose, and say how to weight them back.
 
-Plain draws seldom meet the few values that make up much of such a column's mean. Until they do,
-nothing in the sample shows that they are missing.
+Plain draws seldom meet the few values that make up much of a skewed column's mean, or the rare
+level that a model makes much of. Until they do, nothing in the sample shows that they are missing.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,13 +32,18 @@ _OUTLIER_SHARE, _OUTLIER_PART = 0.002, 0.1
 # first of these shares of all rows, and half of it up to the second.
 _CHEAP_SHARE, _MAX_SHARE = 0.1, 0.3
 _MAX_IN_A_ROW = 0.4
+# Each level that is rarer than this gets this share of the rows, until together they have the next.
+RARE_LEVEL, _MAX_FOR_LEVELS = 1 / 256, 0.04
+# No budget would meet more of them.
+MAX_LEVELS = 256
+_GOLDEN = (5**0.5 - 1) / 2
 _STRATA = 128
 _BELOW_ONE = 1 - 1e-12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tail:
-    """The far values of one feature.
+    """The far values of one feature, or its rare levels.
 
     Attributes:
         starts: Each one's first observation, ascending.
@@ -55,8 +60,8 @@ class Tail:
     total: int
     density: Floats
     need: float
-    heavy: bool
-    outlier: int | None
+    heavy: bool = False
+    outlier: int | None = None
 
     @classmethod
     def of(cls, counts: Ints, columns: Sequence[Floats]) -> "Tail | None":
@@ -66,8 +71,9 @@ class Tail:
         for numbers in columns:
             numbers = np.where(np.isfinite(numbers), numbers, np.nan)
             far = np.maximum(far, _deviations(counts, numbers))
-            if np.nanmin(numbers) > 0:  # A model may divide by it.
-                inverses = np.nanmin(numbers) / numbers
+            if np.nanmin(numbers) >= 0 < np.nanmax(numbers):  # A model may divide by it.
+                positive = np.where(numbers > 0, numbers, np.nan)
+                inverses = np.nanmin(positive) / positive
                 near_zero = np.maximum(near_zero, _deviations(counts, inverses))
         excess = np.maximum(far, near_zero / 2) / _FAR - 1
         levels = np.flatnonzero(excess > 0)
@@ -89,6 +95,13 @@ class Tail:
             heavy=bool(sizes @ np.maximum(far[levels] / _FAR - 1, 0) >= _HEAVY * total),
             outlier=place if lone and share * far[levels[place]] >= _OUTLIER_PART else None,
         )
+
+    @classmethod
+    def of_levels(cls, counts: Ints, levels: Ints) -> "Tail":
+        """Some of a feature's values, each as likely as the others."""
+        sizes, total = counts[levels], int(counts.sum())
+        starts, density = np.cumsum(counts)[levels] - sizes, total / len(levels) / sizes
+        return cls(starts, sizes, total, density, need=len(levels) * RARE_LEVEL)
 
     def draw(self, points: Floats) -> Ints:
         """An observation for each point in [0, 1)."""
@@ -117,6 +130,14 @@ def _deviations(counts: Ints, numbers: Floats) -> Floats:
     return np.asarray(distances / (counts @ distances / among or 1))
 
 
+def _fewest_levels(rare: Sequence[Tail | None]) -> dict[int, Tail]:
+    """The features whose rare levels can all be met, beginning with those that have fewest."""
+    found = [(feature, tail) for feature, tail in enumerate(rare) if tail is not None]
+    found.sort(key=lambda pair: len(pair[1].counts))
+    fitting = np.cumsum([len(tail.counts) for _, tail in found]) <= MAX_LEVELS
+    return dict(found[: fitting.sum()])
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class TailHits:
     """What some rows met of the tails.
@@ -124,11 +145,13 @@ class TailHits:
     Attributes:
         density: (n,), what the tails add to the chance of drawing each row, as a share of it.
         unmet: (d,), the features whose tail is heavy, and is in none of the rows.
+        missed: (d,), the share of each feature that is in rare levels which none of them has.
         outliers: For each feature whose outlier is among them: those rows, and its plain chance.
     """
 
     density: Floats
     unmet: Bools
+    missed: Floats
     outliers: dict[int, tuple[Ints, float]]
 
 
@@ -138,13 +161,18 @@ class Tails:
     `drawn` says which features each row takes from the data, and may be one row for all.
     """
 
-    def __init__(self, tails: Sequence[Tail | None]) -> None:
-        self._tails = {feature: tail for feature, tail in enumerate(tails) if tail is not None}
-        self._features = np.array(list(self._tails), np.intp)
-        needs = np.array([tail.need for tail in self._tails.values()])
+    def __init__(self, far: Sequence[Tail | None], rare: Sequence[Tail | None] = ()) -> None:
+        self._far = {feature: tail for feature, tail in enumerate(far) if tail is not None}
+        self._rare = _fewest_levels(rare)
+        self._tails = [*self._far.items(), *self._rare.items()]
+        self._features = np.array([feature for feature, _ in self._tails], np.intp)
+        needs = np.array([tail.need for tail in self._far.values()])
         need = float(needs.sum())
-        self.share = max(min(2 * need, _CHEAP_SHARE), min(need / 2, _MAX_SHARE))
-        self._rates = needs * (self.share / (need or 1))
+        share = max(min(2 * need, _CHEAP_SHARE), min(need / 2, _MAX_SHARE))
+        for_levels = np.array([tail.need for tail in self._rare.values()])
+        for_levels /= max(for_levels.sum() / _MAX_FOR_LEVELS, 1)
+        self._rates = np.concatenate([needs * (share / (need or 1)), for_levels])
+        self.share = float(self._rates.sum())
 
     def stratify(self, points: Floats, drawn: Bools, seed: int) -> None:
         """Spread the uniform points that are `drawn` evenly, in each column that has a tail.
@@ -152,7 +180,7 @@ class Tails:
         Just short of the tail, values are still large and rare, and chance would give too many
         or too few of them. Each point stays uniform, and independent of the other columns'.
         """
-        for feature in self._tails:
+        for feature in self._far:
             rows = np.flatnonzero(np.broadcast_to(drawn[:, feature], len(points)))
             blocks = np.tile(np.arange(_STRATA), (-(-len(rows) // _STRATA), 1))
             strata = np.random.default_rng([seed, 7, feature]).permuted(blocks, axis=1).ravel()
@@ -169,21 +197,26 @@ class Tails:
         chosen = np.full(len(observations), -1)
         for feature, tail, rates in self._each(drawn):
             rows = np.flatnonzero((choices >= 0) & (choices < rates))
-            observations[rows, feature], chosen[rows] = tail.draw(points[rows]), feature
+            places = points[rows]
+            if tail is self._rare.get(feature):  # In turns, so that all are soon met.
+                places = (places[:1] + _GOLDEN * np.arange(len(rows))) % 1
+            observations[rows, feature], chosen[rows] = tail.draw(places), feature
             choices = choices - rates
         return np.flatnonzero(chosen >= 0), chosen[chosen >= 0]
 
     def hits(self, observations: Observations, drawn: Bools) -> TailHits:
         """What these rows met."""
         density, unmet = np.zeros(len(observations)), np.zeros(observations.shape[1], bool)
-        outliers = {}
+        missed, outliers = np.zeros(observations.shape[1]), {}
         for feature, tail, rates in self._each(drawn):
             places = np.where(drawn[:, feature], tail.find(observations[:, feature]), -1)
             density += rates * (np.where(places < 0, 0, tail.density[places]) - 1)
-            unmet[feature] = tail.heavy and places.max() < 0
+            unmet[feature] |= tail.heavy and places.max() < 0
+            if tail is self._rare.get(feature):
+                missed[feature] = np.delete(tail.counts, places[places >= 0]).sum() / tail.total
             if tail.outlier is not None and len(rows := np.flatnonzero(places == tail.outlier)):
                 outliers[feature] = rows, tail.counts[tail.outlier] / tail.total
-        return TailHits(density, unmet, outliers)
+        return TailHits(density, unmet, missed, outliers)
 
     def _each(self, drawn: Bools) -> Iterator[tuple[int, Tail, Floats]]:
         """Each tail, with its chance in each row: larger in a row that draws few features."""
@@ -191,5 +224,5 @@ class Tails:
             return
         totals = sum_columns(drawn[:, self._features], self._rates)
         shares = np.maximum(drawn.mean(axis=1), totals / _MAX_IN_A_ROW)
-        for rate, (feature, tail) in zip(self._rates, self._tails.items(), strict=True):
+        for rate, (feature, tail) in zip(self._rates, self._tails, strict=True):
             yield feature, tail, rate * drawn[:, feature] / np.maximum(shares, 1e-9)

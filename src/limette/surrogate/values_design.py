@@ -77,6 +77,7 @@ class ValuesDesign:
             training=Training(0, coding, shapes, balanced(weights * pulls), partners, chance),
             twins=True,
             unmet=int((unchanged | hits.unmet).sum()),
+            missed=float(hits.missed.max()),
             constant=differing == 0,
             density=np.concatenate([[1], 1 + hits.density]),
             outliers={j: (1 + rows, share) for j, (rows, share) in hits.outliers.items()},
