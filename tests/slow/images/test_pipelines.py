@@ -78,7 +78,7 @@ def test_the_pipelines_own_choice_of_activation_is_kept(function):
 def test_segments_outside_the_crop_cost_nothing():
     exp = limette.ImageExplainer(tiny_pipeline(), segments=STRIPES).explain(CAT)
     assert sorted(weights(exp)) == [1, 2, 3, 4, 5, 6, 7]
-    assert exp.model_calls == 2**7
+    assert exp.model_calls == 2**7 + 8  # with the check for a random model
     np.testing.assert_array_equal(exp.segments, STRIPES)
 
 
@@ -109,7 +109,7 @@ def test_samples_differ_from_ones_prepared_singly_only_along_borders(name, optio
     for mask in exp.samples.masks:
         expected = prepared(np.where(mask[segments, None], CAT, [0, 0, 255]))
         # The whole photograph is also sent once each way, to compare them.
-        times = 3 if mask.all() else 1
+        times = (exp.samples.masks == mask).all(axis=1).sum() + 2 * mask.all()
         assert sum(np.array_equal(one[:, inner], expected[:, inner]) for one in sent) == times
     assert (exp.instance.crop is None) == (name == "ViT")
 
@@ -123,9 +123,10 @@ def test_border_pixels_are_mixed_as_resizing_mixes_them():
         lambda module, args, kwargs: sent.extend(kwargs["pixel_values"].numpy()), with_kwargs=True
     )
     white, segments = np.full((160, 160, 3), 255, np.uint8), np.tri(160, dtype=int)
-    limette.ImageExplainer(pipeline, segments=segments, fill=0).explain(white)
+    exp = limette.ImageExplainer(pipeline, segments=segments, fill=0).explain(white)
     expected = 2 * segments.reshape(40, 4, 40, 4).mean(axis=(1, 3)) - 1
-    assert sum(np.allclose(one, expected, atol=1e-6) for one in sent) == 1
+    times = (exp.samples.masks == [False, True]).all(axis=1).sum()
+    assert sum(np.allclose(one, expected, atol=1e-6) for one in sent) == times > 0
 
 
 class Counting(transformers.ConvNextImageProcessorPil):

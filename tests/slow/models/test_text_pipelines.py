@@ -155,7 +155,7 @@ def test_a_model_without_special_tokens_reads_the_empty_text(sst2):
     )
     explanation = limette.TextExplainer(pipeline).explain("so very good")
     assert explanation.outputs == pytest.approx(scores(pipeline, "so very good"), abs=1e-5)
-    assert explanation.model_calls == 8
+    assert explanation.model_calls == 2**3 + 8  # with the check for a random model
 
 
 def test_only_classifiers_are_loaded(sst2, tmp_path):
