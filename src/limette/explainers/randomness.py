@@ -128,8 +128,8 @@ def _rounding(values: Floats, again: Floats, *, probabilities: bool) -> Floats:
     if probabilities:
         # A small one is precise for its size, unless it is what a float32 leaves of 1.
         coarse = (again * 2**24 % 1 == 0).all(axis=0)
-        nearest_end = np.minimum(values, 1 - values)
-        return np.asarray(_OF_SINGLE * (np.where(coarse, 1, values) + _OF_LOGITS * nearest_end))
+        sizes = np.where(coarse, 1, values) + _OF_LOGITS * np.minimum(values, 1 - values)
+        return np.asarray(_OF_SINGLE * sizes + 4 * np.finfo(float).eps)
     with np.errstate(over="ignore"):
         single = (again.astype(np.float32) == again).all()
     return np.asarray((_OF_SINGLE if single else _OF_DOUBLE) * np.abs(values))
