@@ -71,7 +71,9 @@ class Tail:
         for numbers in columns:
             numbers = np.where(np.isfinite(numbers), numbers, np.nan)
             far = np.maximum(far, _deviations(counts, numbers))
-            if np.nanmin(numbers) >= 0 < np.nanmax(numbers):  # A model may divide by it.
+            # A model may divide by it, unless zeros are a usual part of it.
+            has_few_zeros = counts @ (numbers == 0) < RARE_LEVEL * total
+            if has_few_zeros and np.nanmin(numbers) >= 0 < np.nanmax(numbers):
                 positive = np.where(numbers > 0, numbers, np.nan)
                 inverses = np.nanmin(positive) / positive
                 near_zero = np.maximum(near_zero, _deviations(counts, inverses))
