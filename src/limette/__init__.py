@@ -11,6 +11,9 @@ from limette.explanation.loading import load
 from limette.explanation.many import Explanations
 from limette.explanation.result import Attribution, Explanation
 from limette.models.pretrained import from_pretrained
+from limette.older_pickles import stand_in_for_moved_modules
+
+stand_in_for_moved_modules()
 
 __all__ = [
     "Attribution",

@@ -8,7 +8,16 @@ MAX_FEATURES = 20_000
 
 
 class LimetteError(ValueError):
-    """Bad input. The message names the cause and the cure."""
+    """Bad input. The message names the cause and the cure.
+
+    Examples:
+        >>> import limette
+        >>> try:
+        ...     limette.TextExplainer(len, unit="words")
+        ... except limette.LimetteError as error:
+        ...     print("'word'" in str(error))
+        True
+    """
 
 
 def did_you_mean(given: object, known: Iterable[object]) -> str:

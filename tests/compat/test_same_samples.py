@@ -12,7 +12,8 @@ from limette import LimetteError
 from limette.compat.explanation import Explanation
 from limette.compat.lime_base import LimeBase
 from limette.compat.lime_text import IndexedString, LimeTextExplainer, TextDomainMapper
-from limette.surrogate.least_squares import LeastSquares
+from limette.sampling.sample import WeightedSample
+from limette.surrogate.fit import fit_surrogate
 
 METHODS = ["auto", "none", "forward_selection", "highest_weights", "lasso_path"]
 
@@ -114,15 +115,15 @@ def test_fidelity_is_that_of_leaving_each_sample_out():
         fit = LinearRegression().fit(data[others], values[others], weights[others])
         misses.append(values[row] - fit.predict(data[[row]])[0])
     total = weights @ (values - np.average(values, weights=weights)) ** 2
-    fit = LeastSquares(data, weights).fit(values, np.arange(3), 0)
-    assert fit.fidelity == pytest.approx(1 - weights @ np.square(misses) / total)
+    fit = fit_surrogate(WeightedSample.of(data, weights), values)
+    assert fit.fidelity()[0] == pytest.approx(1 - weights @ np.square(misses) / total)
 
 
 def test_standard_errors_match_the_spread_between_samples():
     rng, fits = np.random.default_rng(0), []
     for _ in range(400):
         data = rng.standard_normal((400, 2))
-        problem = LeastSquares(data, np.exp(-np.square(data).sum(axis=1) / 4))
-        fits.append(problem.fit(data[:, 0] ** 3 + data.prod(axis=1), np.arange(2), 0))
-    spread = np.std([fit.coefficients for fit in fits], axis=0)
+        sample = WeightedSample.of(data, np.exp(-np.square(data).sum(axis=1) / 4))
+        fits.append(fit_surrogate(sample, data[:, 0] ** 3 + data.prod(axis=1)))
+    spread = np.std([fit.weights for fit in fits], axis=0)
     assert np.mean([fit.errors for fit in fits], axis=0) == pytest.approx(spread, rel=0.12)

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
-from limette.surrogate.coding import Coding
-from limette.surrogate.designs import image_design, text_design
-from limette.surrogate.learning import learn_control
+from limette.sampling.cache import Cache
+from limette.sampling.cells import Coding
+from limette.sampling.kernels import Kernel
+from limette.sampling.masks import image_design, text_design
+from limette.surrogate.control.learning import learn_control
 from limette.surrogate.selection import forward, lasso_path
 from tests.engine import references
 from tests.engine.subjects import tangled
@@ -19,14 +21,12 @@ PAIRS = np.array([[0, 3], [1, 2], [5, 9]])
 )
 @pytest.mark.parametrize("probabilities", [True, False])
 def test_moments_equal_sums_over_all_masks(make, weigh, probabilities):
-    sample = make(14, None).sample(1500, 0, {})
+    sample = make(14, Kernel()).sample(1500, 0, Cache())
     values = tangled(~sample.off * 1.0)
     control = learn_control(
         sample.training,
-        sample.law,
         values,
         probabilities=values if probabilities else None,
-        curved=True,
         all_pairs=True,
     )
     assert control.curve is not None
@@ -35,7 +35,7 @@ def test_moments_equal_sums_over_all_masks(make, weigh, probabilities):
     off = ~references.all_masks(14)
     weights = weigh(~off) / weigh(~off).sum()
     weighted = weights * control.predict(Coding(off, off.sum(axis=1)))
-    mean, singles, doubles = control.moments(sample.law, sample.states, PAIRS)
+    mean, singles, doubles = control.moments(sample.law, sample.training.shares, PAIRS)
     assert mean == pytest.approx(weighted.sum(), abs=1e-5)
     assert singles == pytest.approx(weighted @ off, abs=1e-5)
     assert doubles == pytest.approx(weighted @ off[:, PAIRS].all(axis=2), abs=1e-5)

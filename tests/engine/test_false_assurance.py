@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import limette
-from limette.surrogate.control import Control
+from limette.surrogate.control.variate import ControlVariate
 from tests.engine.subjects import KINDS, additive, build, by_feature, explain, tangled
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
@@ -50,13 +50,13 @@ def test_bins_whose_weight_lies_where_no_draw_goes_are_not_settled():
 
 @every_kind
 def test_a_weight_that_the_outputs_do_not_allow_is_never_settled(kind, monkeypatch):
-    moments = Control.moments
+    moments = ControlVariate.moments
 
     def blown_up(*arguments):
         mean, singles, doubles = moments(*arguments)
         return mean, singles + 1e6 * (np.arange(len(singles)) == 0), doubles
 
-    monkeypatch.setattr(Control, "moments", blown_up)
+    monkeypatch.setattr(ControlVariate, "moments", blown_up)
     result = explain(kind, tangled)
     assert not result.converged
     assert any("far larger than any change" in warning for warning in result.warnings)

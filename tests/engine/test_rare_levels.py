@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import limette
-from limette.surrogate.tails import Tail, Tails
+from limette.sampling.table.tails import Tail, Tails
 from tests.engine.subjects import by_feature
 
 ROWS = 5000

@@ -3,15 +3,23 @@
 import numpy as np
 import pytest
 
-from limette.surrogate.cholesky import inverse_root
-from limette.surrogate.ridge import Ridge
-from limette.surrogate.sample import Training
+from limette.sampling.cells import TrainingSet
+from limette.surrogate.control.cholesky import inverse_root
+from limette.surrogate.control.ridge import Ridge
 
 
 def ridge(matrix, partners):
     """With equal weights, and no penalty on any column."""
     ones, columns = np.ones(len(matrix)), matrix.shape[1]
-    training = Training(0, None, None, ones, partners, ones)
+    training = TrainingSet(
+        law=None,
+        shares=None,
+        basis=None,
+        coding=None,
+        weights=ones,
+        partners=partners,
+        exclusion=ones,
+    )
     return Ridge(matrix.copy(), np.full(columns, -1), np.ones(columns), training)
 
 

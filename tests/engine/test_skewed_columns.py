@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import limette
-from limette.surrogate.tails import Tail, Tails
+from limette.sampling.table.tails import Tail, Tails
 from tests.engine import references
 from tests.engine.subjects import by_feature
 

@@ -82,7 +82,7 @@ def test_progress_is_silent_off_a_terminal_unless_asked_for(capsys, progress, sh
 
 
 def test_long_work_shows_progress_on_a_terminal(capsys, monkeypatch):
-    monkeypatch.setattr("limette.explainers.progress._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("limette.engine.progress._PATIENCE_SECONDS", 0)
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     explain("text", tangled)
     assert "Explaining" in capsys.readouterr().err

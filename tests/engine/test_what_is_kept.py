@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 import limette
-from limette.explainers import loop
+from limette.engine import run
 from tests.engine.subjects import KINDS, build, by_feature, tangled
 
 
@@ -35,6 +35,7 @@ def test_a_pickled_result_holds_nothing_of_the_data(neighborhood, groups):
         assert stored.count(b"customer-") == stored.count(b"customer-0000")
         assert not any(pay.tobytes() in stored for pay in data["pay"].to_numpy()[1:])
         assert b"limette.surrogate" not in stored
+        assert b"limette.sampling" not in stored
         again = pickle.loads(pickle.dumps(pickle.loads(stored).for_target(2)))
         assert again == result.for_target(2)
         assert again.for_target(0) == result
@@ -60,7 +61,7 @@ def test_letting_go_of_outputs_changes_no_weight(kind, limit, monkeypatch):
     explainer, instance, _ = build(kind, many_outputs(1000))
     options = {"target": 3, "tolerance": 0.001, "max_samples": 1000}
     whole = explainer.explain(instance, **options)
-    monkeypatch.setattr(loop, "_MAX_NUMBERS", limit)
+    monkeypatch.setattr(run, "_MAX_NUMBERS", limit)
     bounded = explainer.explain(instance, **options)
     assert bounded == whole
     assert bounded.samples is None

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import limette
-from limette.explainers import driver
+from limette.engine.many import driver
 from tests.sets import toys
 
 TEXTS = toys.texts(12)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import limette
-from limette.explainers.same_model import within_noise
+from limette.engine.many.same_model import within_noise
 from tests.sets import toys
 
 TEXTS = toys.texts(40)

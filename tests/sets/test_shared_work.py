@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import limette
-from limette.explainers import driver, memo
+from limette.engine.many import driver
+from limette.sampling import cache
 from tests.sets import toys
 
 
@@ -39,19 +40,19 @@ def test_rows_with_one_rare_level_share_its_samples():
     assert five.model_calls == one.model_calls + 4
 
 
-def test_an_identifier_neither_fills_the_memo_nor_evicts_the_stream(monkeypatch):
+def test_an_identifier_neither_fills_the_cache_nor_evicts_the_shared_rows(monkeypatch):
     data = toys.frame(300).assign(key=[f"k{i}" for i in range(300)])
     explainer = limette.TabularExplainer(toys.price, data, neighborhood="bins")
     unbounded = explainer.explain_many(data, num_samples=128)
 
-    lengths, trim = [], memo.Memo.trim
+    lengths, trim = [], cache.Cache.trim
 
     def watched(self, needed_since):
         trim(self, needed_since)
         lengths.append(len(self))
 
-    monkeypatch.setattr(memo.Memo, "trim", watched)
-    monkeypatch.setattr(memo, "_MAX_BYTES", 1)
+    monkeypatch.setattr(cache.Cache, "trim", watched)
+    monkeypatch.setattr(cache, "_MAX_BYTES", 1)
     monkeypatch.setattr(driver, "_ALIVE_BYTES", 300_000)
     bounded = explainer.explain_many(data, num_samples=128)
     toys.assert_same(bounded, unbounded)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from limette.neighborhoods.text.builder import TextBuilder
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
 from limette.neighborhoods.text.tokens import token_finder
-from limette.surrogate.draws import Draws
+from limette.sampling.kernels import Kernel
+from limette.sampling.perturbations import Perturbations
 
 
 def assert_matches_substitution(text, mask, samples):
@@ -40,6 +41,6 @@ def test_long_texts_do_too(words):
 def test_the_published_example_gives_the_same_texts(data_dir):
     example = json.loads((data_dir / "worked_example.json").read_text())
     text = example["texts"][0]
-    neighborhood = TextNeighborhood(text, token_finder("word", r"\w+")(text))
+    neighborhood = TextNeighborhood(text, token_finder("word", r"\w+")(text), Kernel())
     assert [neighborhood.feature(j).name for j in range(51)] == example["words"]
-    assert neighborhood.part(Draws(np.array(example["masks"], bool))) == example["texts"]
+    assert neighborhood.perturb(Perturbations(np.array(example["masks"], bool))) == example["texts"]

@@ -1,6 +1,7 @@
 """Explanations built by hand, with made-up weights, so that views can be tested on any shape."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -76,6 +77,7 @@ def image(crop=None, **changes):
         attribution(3, 9, 0.5, description="segment 9"),
         attribution(0, 1, -0.2, description="segment 1"),
     ]
+    items = [replace(item, concept=None) for item in items]
     return explanation(ImageInstance(preview, segments, crop), items, **changes)
 
 

@@ -19,7 +19,7 @@ from limette.cli.commands import explain, report, show
 from limette.cli.demo import demo
 from limette.cli.messages import pending_notes, tell, tell_notes
 from limette.cli.results import rescue
-from limette.explainers.failures import finished_note
+from limette.engine.many.failures import finished_note
 from limette.explanation.files import NO_ROOM
 
 _FAILED, _BAD_INPUT, _INTERRUPTED, _TERMINATED = 1, 2, 130, 143

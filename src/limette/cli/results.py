@@ -60,8 +60,7 @@ def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:
     data = [path for path in paths if path.suffix.lower() in DATA_FORMATS]
     for path in data:
         save(many, path)
-    # Segments of different images cannot be compared, so images have no importance and no picks.
-    comparable = bool(many) and many[0].segments is None
+    comparable = overview.are_comparable(many)
     picks = many.pick(pick) if comparable else many
     for path in paths:
         if path not in data:

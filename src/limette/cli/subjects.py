@@ -14,7 +14,7 @@ from limette.cli.reading.names import named
 from limette.cli.reading.schema import schema_of
 from limette.cli.reading.source import Source
 from limette.cli.reading.texts import read_texts
-from limette.explainers.options import Spelling
+from limette.engine.targets import Spelling
 
 
 @dataclass(frozen=True, kw_only=True)

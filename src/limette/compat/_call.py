@@ -9,13 +9,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from limette.arrays import Floats
 from limette.compat._model import NumberedModel
 from limette.compat.lime_base import LimeBase, _selection
+from limette.engine.options import MAX_SAMPLES, MIN_SAMPLES
 from limette.errors import LimetteError, check_count, check_positive
-from limette.explainers.options import MAX_SAMPLES, MIN_SAMPLES
 from limette.explanation.instances import Cell
 from limette.explanation.result import Explanation
-from limette.surrogate.draws import Floats
+from limette.sampling.kernels import Kernel
 
 # Made at run time, so that it is not the same object as a caller's own (1,).
 DEFAULT_LABELS = tuple(range(1, 2))
@@ -84,7 +85,6 @@ class Call:
         self._outputs = None if classifies or labels is DEFAULT_LABELS else labels
         self.model = NumberedModel(function, classifies=classifies, second_wanted=1 in self.labels)
         self.seed = int(explainer.random_state.randint(2**31 - 1))
-        # Named for the views, which word their notes by these.
         self.settings: dict[str, Cell] = {}
 
     @property
@@ -93,12 +93,14 @@ class Call:
         methods = "explain_instance_with_data", "feature_selection", "forward_selection"
         return is_stock(self.base, LimeBase, *methods)
 
-    def native_width(self, default_metric: str) -> float | None:
-        """The kernel's width, if the engine's designs can express this call. Otherwise None."""
+    def native_kernel(self, default_metric: str) -> Kernel | None:
+        """The kernel, if the engine's designs can express this call. Otherwise None."""
         kernel = self.base.kernel_fn
         plain = self.metric == default_metric and self.regressor is None and self.has_stock_base
         if isinstance(kernel, partial) and kernel.func is exponential_kernel and plain:
-            return kernel.keywords["kernel_width"] if self.num_samples >= MIN_SAMPLES else None
+            return (
+                Kernel(kernel.keywords["kernel_width"]) if self.num_samples >= MIN_SAMPLES else None
+            )
         return None
 
     def columns(self, prediction: Floats) -> list[int]:

@@ -8,6 +8,7 @@ from typing import Any, final
 
 import numpy as np
 
+from limette.arrays import Floats, Ints
 from limette.errors import LimetteError
 from limette.neighborhoods.tabular.cells import is_missing, kind_of, loose_key
 from limette.neighborhoods.tabular.conform import held
@@ -15,7 +16,6 @@ from limette.neighborhoods.tabular.options import Header
 from limette.neighborhoods.tabular.rows import check_width, one_row
 from limette.neighborhoods.tabular.storage.frames import is_sparse, is_table, take_apart
 from limette.neighborhoods.tabular.storage.protocol import Column
-from limette.surrogate.draws import Floats, Ints
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from limette.arrays import Ints
 from limette.errors import LimetteError
-from limette.surrogate.draws import Ints
 
 
 class _Indexed:
@@ -72,6 +72,11 @@ class IndexedString(_Indexed):
             the text to its words, as they are written and in order.
         bow: Whether all occurrences of a word are one feature.
         mask_string: Without `bow`, what takes a removed word's place. By default `UNKWORDZ`.
+
+    Examples:
+        >>> from limette.compat.lime_text import IndexedString
+        >>> IndexedString("no tea, no toast").inverse_removing([0])
+        ' tea,  toast'
     """
 
     def __init__(

@@ -6,17 +6,18 @@ from typing import Any, final
 
 import numpy as np
 
+from limette.arrays import Floats, Ints
 from limette.compat._call import is_stock
 from limette.compat._frames import Row
-from limette.compat._rows import Surroundings
+from limette.compat._rows import LimeRowNeighborhood
 from limette.compat._sources import UNUSED, Source, normals_of
 from limette.compat._table_mapper import TableDomainMapper
 from limette.compat.discretize import BaseDiscretizer
 from limette.errors import LimetteError, check_feature_count
 from limette.explanation.instances import Cell
 from limette.neighborhoods.tabular.cells import plain, to_cell
-from limette.surrogate.designs import Columns
-from limette.surrogate.draws import Floats, Ints
+from limette.sampling.kernels import Kernel
+from limette.sampling.table.designs import TableDesigns
 
 
 @final
@@ -25,14 +26,14 @@ class Locator:
 
     def __init__(self) -> None:
         self._sources: dict[int, tuple[Hashable, Source]] = {}
-        self._columns: tuple[Hashable, Columns] | None = None
+        self._designs: tuple[Hashable, TableDesigns] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Locator, ()
 
     def locate(
-        self, explainer: Any, row: Row, kernel_width: float | None
-    ) -> tuple[Surroundings, TableDomainMapper]:
+        self, explainer: Any, row: Row, kernel: Kernel | None
+    ) -> tuple[LimeRowNeighborhood, TableDomainMapper]:
         """The row's neighborhood, and its names."""
         discretizer, scaler = explainer.discretizer, explainer.scaler
         switches = set(explainer.categorical_features)
@@ -55,13 +56,13 @@ class Locator:
             sources.append(source)
             bins.append(0 if source is UNUSED else source.bin_of(levels[j]))
 
-        key = kernel_width, *sources
-        columns = self._columns
-        if columns is None or columns[0] != key:
+        key = kernel, *sources
+        designs = self._designs
+        if designs is None or designs[0] != key:
             marginals = [source.marginal for source in sources]
-            columns = self._columns = key, Columns(marginals, kernel_width)
+            designs = self._designs = key, TableDesigns(marginals, kernel or Kernel())
         mapper = _mapper(explainer, row, ids, levels)
-        surroundings = Surroundings(
+        neighborhood = LimeRowNeighborhood(
             row=row,
             ids=ids,
             sources=sources,
@@ -69,17 +70,17 @@ class Locator:
             means=np.asarray(scaler.mean_, dtype=float)[ids],
             scales=np.asarray(scaler.scale_, dtype=float)[ids],
             around_row=bool(explainer.sample_around_instance),
-            kernel_width=kernel_width,
-            columns=columns[1],
+            kernel=kernel,
+            designs=designs[1],
             undiscretize=discretizer.undiscretize if own_draws else None,
             names=[name for name, _ in mapper.map_exp_ids((j, 0) for j in ids.tolist())],
         )
-        mapper.scaled_row = surroundings.scaled_row
+        mapper.scaled_row = neighborhood.scaled_row
         if row.stored is not None:
-            layout = surroundings.scaled_row, ids, [0, len(ids)]
+            layout = neighborhood.scaled_row, ids, [0, len(ids)]
             mapper.scaled_row = row.wrap(layout, shape=(1, len(row.numbers)))
             mapper.all_categorical = False
-        return surroundings, mapper
+        return neighborhood, mapper
 
     def _drawn(self, explainer: Any, column: int, own_draws: bool) -> Source:
         lists = [explainer.feature_values[column], explainer.feature_frequencies[column]]

@@ -5,11 +5,11 @@ from typing import Any, final
 
 import numpy as np
 
+from limette.arrays import Floats
 from limette.errors import LimetteError
 from limette.models.adapt import adapt
 from limette.models.predictor import Predictor
 from limette.models.protocol import Meaning
-from limette.surrogate.draws import Floats
 
 
 @final

@@ -7,21 +7,24 @@ from typing import Any, final
 
 import numpy as np
 
+from limette.arrays import Bools, Floats, Ints
 from limette.compat._frames import Row
 from limette.compat._sources import UNUSED, Source
 from limette.explanation.instances import TableInstance
-from limette.neighborhoods.protocol import Feature
+from limette.neighborhoods.base import Feature, Neighborhood
+from limette.neighborhoods.tabular.methods import METHODS
 from limette.render.formats import short
-from limette.surrogate.designs import Columns, Design
-from limette.surrogate.draws import Bools, Draws, Floats, Ints
+from limette.sampling.design import Design
+from limette.sampling.kernels import Kernel
+from limette.sampling.perturbations import Perturbations
+from limette.sampling.table.designs import TableDesigns
 from limette.surrogate.fit import Fit
-from limette.surrogate.laws import decay_per_feature
 
 
 @final
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Surroundings:
-    """A `Neighborhood`. Its arrays have an entry a feature.
+class LimeRowNeighborhood(Neighborhood):
+    """Its arrays have an entry a feature.
 
     Attributes:
         row: The instance.
@@ -30,8 +33,8 @@ class Surroundings:
         bins: The row's bin in its source, or -1.
         means: With `scales`, the standard units of those numbers.
         around_row: Whether the noise is centred on the row, and not on the means.
-        kernel_width: None where the engine's designs are not used.
-        columns: Gives the designs, from the sources.
+        kernel: None where the engine's designs are not used.
+        designs: Made from the sources.
         undiscretize: The user's own way from bin numbers to values, if there is one.
         names: Each feature's description.
     """
@@ -43,12 +46,13 @@ class Surroundings:
     means: Floats
     scales: Floats
     around_row: bool
-    kernel_width: float | None
-    columns: Columns
+    kernel: Kernel | None
+    designs: TableDesigns
     undiscretize: Callable[[Floats], Any] | None
     names: Sequence[str]
 
     batch_key = "rows"
+    poor_fit_cures = METHODS["bins"].poor_fit_cures
     # The domain mapper has the row, under names that programs may yet change.
     instance = TableInstance((), ())
     constant_output_cure = "Check that training_data varies in the columns that the model uses."
@@ -67,21 +71,20 @@ class Surroundings:
     def _centres(self) -> Floats:
         """Where the shifts start from, in standard units."""
         pull = 1.0 if self.around_row else 0.0
-        if self.kernel_width and not self.around_row:
+        if self.kernel and not self.around_row:
             # Normal noise about the mean, under a normal kernel about the row, is a normal too.
-            decay = decay_per_feature(len(self.ids), self.kernel_width)
+            decay = self.kernel.euclidean_decay(len(self.ids))
             pull = 2 * decay / (1 + 2 * decay)
         return pull * self.scaled_row * self.numeric
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> Design:  # type: ignore[override]
         unseen = dict.fromkeys(np.flatnonzero(self.bins < 0).tolist())
-        if self.numeric.any():
-            return self.columns.slopes_design(self.bins, unseen, self.numeric)
-        return self.columns.bins_design(self.bins, unseen)
+        make = self.designs.slopes_design if self.numeric.any() else self.designs.bins_design
+        return make(self.bins, unseen, self.numeric)
 
     @property
-    def warnings(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
         unseen = "; ".join(short(self.names[j], 60) for j in np.flatnonzero(self.bins < 0)[:3])
         warning = (
             f"The draws from training_data never match this row ({unseen}), so it lies where "
@@ -90,7 +93,7 @@ class Surroundings:
         return (warning,) if unseen else ()
 
     @property
-    def input_bytes(self) -> int:
+    def input_bytes(self) -> int:  # type: ignore[override]
         return 8 * len(self.ids)
 
     def feature(self, position: int) -> Feature:
@@ -99,24 +102,24 @@ class Surroundings:
     def original(self) -> Floats:
         return self.row.numbers[None, self.ids]
 
-    def part(self, draws: Draws) -> Floats:
-        assert draws.quantiles is not None
-        quantiles, own = draws.quantiles, np.isnan(draws.quantiles) & ~self.numeric
+    def perturb(self, perturbations: Perturbations) -> Floats:
+        assert perturbations.quantiles is not None
+        quantiles, own = perturbations.quantiles, np.isnan(perturbations.quantiles) & ~self.numeric
         if forced := own.any():
             quantiles = np.where(own, 0, quantiles)
         values = np.empty(quantiles.shape, order="F")
         for j in np.flatnonzero(~self.numeric).tolist():
             source = self.sources[j]
             source.values.take(source.positions(quantiles[:, j]), out=values[:, j], mode="clip")
-        if draws.shifts is not None:
-            shifted = self.means + self.scales * (self._centres + draws.shifts)
+        if perturbations.shifts is not None:
+            shifted = self.means + self.scales * (self._centres + perturbations.shifts)
             np.copyto(values, shifted, where=self.numeric)
         if self.undiscretize is not None:
             values = np.array(self.undiscretize(values), dtype=float)
         return np.where(own, self.original(), values) if forced else values
 
-    def join(self, parts: Sequence[Floats]) -> Any:
-        values = np.ascontiguousarray(np.concatenate(parts) if len(parts) > 1 else parts[0])
+    def collate(self, inputs: Sequence[Floats]) -> Any:
+        values = np.ascontiguousarray(np.concatenate(inputs) if len(inputs) > 1 else inputs[0])
         if self.row.stored is None:
             return self.row.wrap(values)
         rows, width = values.shape
@@ -126,7 +129,7 @@ class Surroundings:
         matrix.eliminate_zeros()
         return matrix
 
-    def plain_sample(self, rows: int, seed: int) -> tuple[Draws, Floats]:
+    def plain_sample(self, rows: int, seed: int) -> tuple[Perturbations, Floats]:
         """Independent draws, and what the surrogate sees of the instance and of them."""
         rng, shape = np.random.default_rng(seed), (rows, len(self.ids))
         quantiles = rng.random(shape)
@@ -135,7 +138,7 @@ class Surroundings:
         for j in np.flatnonzero(~self.numeric).tolist():
             source = self.sources[j]
             data[:, j] = source.marginal.bins[source.positions(quantiles[:, j])] == self.bins[j]
-        return Draws(quantiles=quantiles, shifts=shifts), np.vstack([self.scaled_row, data])
+        return Perturbations(quantiles=quantiles, shifts=shifts), np.vstack([self.scaled_row, data])
 
     def in_standard_units(self, fit: Fit) -> Fit:
         """The engine measures shifts from their centre, and `lime` from each column's mean."""

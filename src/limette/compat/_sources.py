@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from limette.arrays import Floats, Ints
 from limette.errors import LimetteError
 from limette.neighborhoods.tabular.cells import loose_key
-from limette.surrogate.draws import Floats, Ints
-from limette.surrogate.marginal import Marginal
+from limette.sampling.table.marginal import Marginal
 
 # A numeric column is drawn from a table of about this many equally likely values.
 _NUMBERS = 1 << 12

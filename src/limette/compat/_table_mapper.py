@@ -7,7 +7,7 @@ import numpy as np
 
 from limette.compat.explanation import DomainMapper
 from limette.explanation.instances import Cell, TableInstance
-from limette.neighborhoods.protocol import Feature
+from limette.neighborhoods.base import Feature
 from limette.neighborhoods.tabular.storage.frames import is_sparse
 
 

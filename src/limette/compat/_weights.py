@@ -12,7 +12,7 @@ from limette.compat._fitting import NO_INTERVALS
 from limette.errors import LimetteError
 from limette.explanation.instances import Instance
 from limette.explanation.result import Attribution, Explanation
-from limette.neighborhoods.protocol import Feature
+from limette.neighborhoods.base import Feature
 
 
 @final

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from limette.arrays import Floats
 from limette.compat._sources import normals_of, truncated_normal
 from limette.compat.lime_base import _random_state
 from limette.errors import LimetteError
-from limette.surrogate.draws import Floats
 
 __all__ = [
     "BaseDiscretizer",
@@ -38,6 +38,12 @@ class BaseDiscretizer(ABC):
         names: Position to a rule for each bin, such as `2.00 < x <= 3.00`.
         lambdas: Position to a function from values to their bins' numbers.
         means: Position to each bin's mean. `stds`, `mins` and `maxs` are alike.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.discretize import QuartileDiscretizer
+        >>> QuartileDiscretizer(np.arange(9.0)[:, None], [], ["age"]).names[0]
+        ['age <= 2.00', '2.00 < age <= 4.00', '4.00 < age <= 6.00', 'age > 6.00']
     """
 
     def __init__(

@@ -15,7 +15,7 @@ from limette.explanation import result as native
 from limette.explanation.files import FilePath, replacing
 from limette.explanation.instances import Instance, TableInstance, TextInstance
 from limette.models.labels import plain_label
-from limette.neighborhoods.protocol import Feature
+from limette.neighborhoods.base import Feature
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,6 +68,14 @@ class Explanation(Weights):
             range over the samples.
         class_names: The views' name for each label.
         domain_mapper: Names the features.
+
+    Examples:
+        >>> from limette.compat.lime_text import LimeTextExplainer
+        >>> def praise(texts):
+        ...     return [[0.2, 0.8] if "good" in text else [0.7, 0.3] for text in texts]
+        >>> exp = LimeTextExplainer().explain_instance("good tea", praise, labels=[0, 1])
+        >>> exp.available_labels(), exp.to_limette(0).prediction
+        ([0, 1], 0.2)
     """
 
     # Of a regression with several outputs, the position of the one explained.

@@ -1,16 +1,16 @@
 """The fit on samples that the caller has drawn, with `lime`'s own penalties and ranking."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from limette.arrays import Floats, Ints
 from limette.errors import LimetteError, check_choice, check_count
 from limette.neighborhoods.tabular.storage.frames import is_sparse
-from limette.surrogate.draws import Floats, Ints
-from limette.surrogate.least_squares import LeastSquares
-from limette.surrogate.selection import highest_weights
+from limette.sampling.sample import WeightedSample
+from limette.surrogate.selection import Selection, along_path, highest_weights
 
 __all__ = ["LimeBase"]
 
@@ -29,6 +29,15 @@ class LimeBase:
         kernel_fn: From the samples' distances to their weights.
         verbose: Whether to print the intercept and both predictions after each fit.
         random_state: A seed or a `RandomState`. The fit itself draws nothing.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.lime_base import LimeBase
+        >>> data = np.array([[1, 1], [1, 0], [0, 1], [0, 0]])
+        >>> base = LimeBase(lambda distances: np.exp(-distances))
+        >>> answer = base.explain_instance_with_data(data, data * 3, 2 - data.sum(axis=1), 0, 1)
+        >>> [feature for feature, weight in answer[1]]
+        [0]
     """
 
     def __init__(
@@ -48,7 +57,7 @@ class LimeBase:
 
     def forward_selection(self, data: Any, labels: Any, weights: Any, num_features: int) -> Ints:
         """Features in the order in which each adds most to the weighted R²."""
-        return _select(data, labels, weights, num_features, "forward")
+        return _select_given(data, labels, weights, num_features, "forward")
 
     def feature_selection(
         self, data: Any, labels: Any, weights: Any, num_features: int, method: str
@@ -63,7 +72,7 @@ class LimeBase:
             return np.arange(np.shape(data)[1])
         if selection == "forward":
             return self.forward_selection(data, labels, weights, num_features)
-        return _select(data, labels, weights, num_features, selection)
+        return _select_given(data, labels, weights, num_features, selection)
 
     def explain_instance_with_data(
         self,
@@ -104,12 +113,12 @@ class LimeBase:
             self.feature_selection(data, values, weights, num_features, feature_selection), np.intp
         )
         if model_regressor is None:
-            columns, dense = _filled_columns(data[:, features])
-            fit = LeastSquares(dense, weights).fit(values, np.arange(len(columns)), _FINAL_ALPHA)
-            coefficients = np.zeros(len(features))
-            coefficients[columns] = fit.coefficients
-            local = np.array([fit.intercept + dense[0] @ fit.coefficients])
-            answer = fit.intercept, _ranked(features, coefficients), fit.score, local
+            coefficients, intercept = _ridge(data[:, features], values, weights, _FINAL_ALPHA)
+            fitted = data[:, features] @ coefficients + intercept
+            spread = weights @ (values - np.average(values, weights=weights)) ** 2
+            varies = np.ptp(values[weights > 0]) > 0
+            score = 1 - float(weights @ (values - fitted) ** 2 / spread) if varies else 1.0
+            answer = intercept, _ranked(features, coefficients), score, fitted[:1]
         else:
             answer = _regress(model_regressor, data, values, weights, features)
         self._tell(answer[0], answer[3][0], values[0])
@@ -143,7 +152,7 @@ def _random_state(seed: Any) -> np.random.RandomState:
     return state
 
 
-def _selection(method: str, num_features: int) -> str | None:
+def _selection(method: str, num_features: int) -> Selection | None:
     """The engine's name for one of `lime`'s selections."""
     names = ("auto", "none", "forward_selection", "highest_weights", "lasso_path")
     check_choice("feature_selection", method, names)
@@ -152,7 +161,7 @@ def _selection(method: str, num_features: int) -> str | None:
     few = check_count("num_features", num_features) <= _MOST_FOR_FORWARD
     if method == "auto":
         return "forward" if few else "highest_weights"
-    return method.removesuffix("_selection")
+    return cast(Selection, method.removesuffix("_selection"))
 
 
 def _floats(array: Any, what: str) -> Floats:
@@ -171,13 +180,36 @@ def _filled_columns(data: Any) -> tuple[Ints, Floats]:
     return columns, _floats(data[:, columns].toarray(), "The samples")
 
 
-def _select(data: Any, labels: Any, weights: Any, count: int, selection: str) -> Ints:
+def _select(sample: WeightedSample, values: Floats, count: int, method: Selection | None) -> Ints:
+    """The features that the engine's fit would keep."""
+    covariance, weights = sample.law.covariance, sample.weights
+    if method is None:
+        return np.arange(sample.law.features)
+    moments = weights * (values - weights @ values) @ sample.off
+    if method == "highest_weights":
+        return highest_weights(covariance.solve(moments), count)
+    return along_path(covariance, moments, min(count, len(moments)), method)
+
+
+def _select_given(data: Any, labels: Any, weights: Any, count: int, method: Selection) -> Ints:
     columns, dense = _filled_columns(data)
-    values = _floats(labels, "labels")
-    problem = LeastSquares(dense, _floats(weights, "weights"))
-    if selection != "highest_weights":
-        return columns[problem.select(values, count, selection)]
-    return columns[highest_weights(problem.coefficients(values, _RANKING_ALPHA) * dense[0], count)]
+    values, weights = _floats(labels, "labels"), _floats(weights, "weights")
+    if method != "highest_weights":
+        return columns[_select(WeightedSample.of(dense, weights), values, count, method)]
+    coefficients, _ = _ridge(dense, values, weights, _RANKING_ALPHA)
+    return columns[highest_weights(coefficients * dense[0], count)]
+
+
+def _ridge(data: Any, values: Floats, weights: Floats, alpha: float) -> tuple[Floats, float]:
+    """The coefficients and the intercept. Made dense, as the solver for sparse data is rough."""
+    from sklearn.linear_model import Ridge
+
+    (columns, dense), coefficients = _filled_columns(data), np.zeros(data.shape[1])
+    if not len(columns):
+        return coefficients, float(np.average(values, weights=weights))
+    ridge = Ridge(alpha).fit(dense, values, weights)
+    coefficients[columns] = ridge.coef_
+    return coefficients, float(ridge.intercept_)
 
 
 def _ranked(features: Ints, weights: Floats) -> list[tuple[int, float]]:

@@ -6,23 +6,24 @@ from typing import Any
 
 import numpy as np
 
+from limette.arrays import Floats, Ints
 from limette.compat._call import Call, is_stock, new_base
 from limette.compat._fitting import by_design, by_samples
 from limette.compat._model import NumberedModel
 from limette.compat._weights import Weights
 from limette.compat.wrappers.scikit_image import SegmentationAlgorithm
+from limette.engine.progress import Progress
 from limette.errors import LimetteError, check_count, check_feature_count
-from limette.explainers.progress import Progress
 from limette.explanation.instances import ImageInstance
 from limette.explanation.result import Explanation
+from limette.neighborhoods.base import Feature
 from limette.neighborhoods.image.colours import preview
 from limette.neighborhoods.image.fills import filled
 from limette.neighborhoods.image.neighborhood import ImageNeighborhood
 from limette.neighborhoods.image.painters import ArrayPainter
 from limette.neighborhoods.image.picture import Picture, Pixels, as_array, read_picture
 from limette.neighborhoods.image.regions import Regions
-from limette.neighborhoods.protocol import Feature
-from limette.surrogate.draws import Floats, Ints
+from limette.sampling.kernels import Kernel
 
 __all__ = ["ImageExplanation", "LimeImageExplainer", "SegmentationAlgorithm"]
 
@@ -32,6 +33,16 @@ class ImageExplanation(Weights):
 
     It has the `local_exp`, `intercept`, `score`, `local_pred` and `top_labels` of
     `explanation.Explanation`. A feature's number is its label in `segments`.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.lime_image import LimeImageExplainer
+        >>> image, halves = np.ones((2, 2, 3)), np.array([[0, 1], [0, 1]])
+        >>> exp = LimeImageExplainer().explain_instance(
+        ...     image, lambda batch: batch[:, 0, 0], hide_color=0, segmentation_fn=lambda _: halves
+        ... )
+        >>> exp.get_image_and_mask(0)[1].tolist()
+        [[1, 0], [1, 0]]
     """
 
     def __init__(self, image: Pixels, segments: Pixels) -> None:
@@ -99,6 +110,17 @@ class LimeImageExplainer:
     """Explains an image classifier by hiding each segment with probability one half.
 
     `LimeTextExplainer` documents the options. Here `kernel_width` is on the distance itself.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.lime_image import LimeImageExplainer
+        >>> image, halves = np.ones((2, 2, 3)), np.array([[0, 1], [0, 1]])
+        >>> exp = LimeImageExplainer().explain_instance(
+        ...     image, lambda batch: batch[:, 0, 0], hide_color=0, segmentation_fn=lambda _: halves
+        ... )
+        >>> segment, weight = exp.local_exp[0][0]
+        >>> segment, round(weight)
+        (0, 1)
     """
 
     def __init__(
@@ -157,12 +179,12 @@ class LimeImageExplainer:
         else:
             fill = _coloured(image, hide_color).reshape(picture.pixels.shape)
 
-        width = call.native_width("cosine")
+        kernel = call.native_kernel("cosine")
         # `to_limette` makes the preview, which most `lime` programs never need.
         unseen = ImageInstance(np.zeros((0, 0, 3), np.uint8), regions.labels)
         painter = ArrayPainter(picture, fill, regions)
-        neighborhood = ImageNeighborhood(unseen, regions, painter, width)
-        if width and is_stock(self, LimeImageExplainer, "data_labels"):
+        neighborhood = ImageNeighborhood(unseen, regions, painter, kernel or Kernel())
+        if kernel and is_stock(self, LimeImageExplainer, "data_labels"):
             progress = None if progress_bar else False
             found = by_design(call, neighborhood, batch_size=batch_size, progress=progress)
         else:

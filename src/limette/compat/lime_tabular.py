@@ -61,6 +61,14 @@ class LimeTabularExplainer:
         sample_around_instance: Whether that noise is centred on the row, and not on the mean.
         training_data_stats: Stands in for the data's own bins and frequencies: `bins`, `means`,
             `stds`, `mins`, `maxs`, `feature_values` and `feature_frequencies`, each by position.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.lime_tabular import LimeTabularExplainer
+        >>> data = np.arange(18.0).reshape(9, 2)
+        >>> explainer = LimeTabularExplainer(data, "regression", feature_names=["a", "b"])
+        >>> explainer.explain_instance(data[8], lambda rows: rows[:, 0]).as_list()[0][0]
+        'a > 12.00'
     """
 
     def __init__(
@@ -203,14 +211,14 @@ class LimeTabularExplainer:
         row = self._layout.row(data_row, _integers_wanted(predict_fn))
         options = labels, top_labels, num_features, num_samples, distance_metric, model_regressor
         call = Call(self, predict_fn, *options, classifies=self.mode == "classification")
-        width = call.native_width("euclidean")
-        neighborhood, mapper = self._locator.locate(self, row, width)
+        kernel = call.native_kernel("euclidean")
+        neighborhood, mapper = self._locator.locate(self, row, kernel)
         call.settings["neighborhood"] = "slopes" if neighborhood.numeric.any() else "bins"
-        if width:
+        if kernel:
             found = by_design(call, neighborhood, adjust=neighborhood.in_standard_units)
         else:
-            draws, data = neighborhood.plain_sample(call.num_samples - 1, call.seed)
-            found = by_samples(call, neighborhood, data, outputs_at(call, neighborhood, draws))
+            drawn, data = neighborhood.plain_sample(call.num_samples - 1, call.seed)
+            found = by_samples(call, neighborhood, data, outputs_at(call, neighborhood, drawn))
         explanation = Explanation(mapper, self.mode, self.class_names)
         explanation._record(found, neighborhood.ids.tolist(), ranked=bool(call.top))
         return explanation
@@ -227,6 +235,14 @@ class RecurrentTabularExplainer(LimeTabularExplainer):
 
     Each feature at each step is a column, from `x_t-2` to the latest, `x_t-0`. Positions in the
     options count those columns: all steps of the first feature, then all of the second.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.lime_tabular import RecurrentTabularExplainer
+        >>> windows = np.arange(18.0).reshape(9, 2, 1)
+        >>> explainer = RecurrentTabularExplainer(windows, "regression", feature_names=["rain"])
+        >>> explainer.explain_instance(windows[8], lambda batch: batch[:, -1, 0]).as_list()[0][0]
+        'rain_t-0 > 13.00'
     """
 
     def __init__(

@@ -12,17 +12,17 @@ from limette.compat.explanation import DomainMapper, Explanation
 from limette.errors import LimetteError
 from limette.explainers.text import _checked_text
 from limette.explanation.instances import TextInstance
-from limette.neighborhoods.protocol import Feature
+from limette.neighborhoods.base import Feature
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
-from limette.surrogate.designs import cosine_distances
-from limette.surrogate.draws import Draws
-from limette.surrogate.laws import CountLaw
-from limette.surrogate.mask_design import MaskDesign
-from limette.surrogate.mask_sources import MaskSource
+from limette.sampling.kernels import Kernel
+from limette.sampling.laws import CountLaw
+from limette.sampling.mask_sources import MaskSource
+from limette.sampling.masks import MaskDesign
+from limette.sampling.perturbations import Perturbations
 
 __all__ = ["IndexedCharacters", "IndexedString", "LimeTextExplainer", "TextDomainMapper"]
 
-_DISTANCE_UNIT = 100
+_DEFAULT_WIDTH, _DISTANCE_UNIT = 25, 100
 
 
 class TextDomainMapper(DomainMapper):
@@ -76,6 +76,14 @@ class LimeTextExplainer:
         random_state: A seed or a `RandomState`, which each explanation advances. By default,
             NumPy's global one.
         char_level: Whether features are characters.
+
+    Examples:
+        >>> from limette.compat.lime_text import LimeTextExplainer
+        >>> def praise(texts):
+        ...     return [[0.2, 0.8] if "good" in text else [0.7, 0.3] for text in texts]
+        >>> word, weight = LimeTextExplainer().explain_instance("good tea", praise).as_list()[0]
+        >>> word, round(weight, 2)
+        ('good', 0.5)
     """
 
     def __init__(
@@ -133,13 +141,20 @@ class LimeTextExplainer:
             raise LimetteError("There is nothing to explain, as the text has no words.")
         options = labels, top_labels, num_features, num_samples, distance_metric, model_regressor
         call = Call(self, classifier_fn, *options)
-        call.settings.update(unit="character" if self.char_level else "word", mask=indexed._filler)
+        token = "character" if self.char_level else "word"
+        kernel = call.native_kernel("cosine")
+        call.settings.update(unit=token, mask=indexed._filler)
         neighborhood = TextNeighborhood(
-            text, indexed._spans, positional=not self.bow, mask=indexed._filler
+            text,
+            indexed._spans,
+            kernel or Kernel(),
+            token=token,
+            positional=not self.bow,
+            mask=indexed._filler,
         )
 
-        if width := call.native_width("cosine"):
-            log_weights = -((_DISTANCE_UNIT * cosine_distances(count) / width) ** 2) / 2
+        if kernel:
+            log_weights = kernel.cosine_log_weights(count, _DEFAULT_WIDTH, _DISTANCE_UNIT)
             # The whole text is one sample, where each number removed has its share of the rest.
             log_weights[0] = np.log(count / (call.num_samples - 1))
             neighborhood.design = MaskDesign(CountLaw(log_weights))
@@ -147,7 +162,7 @@ class LimeTextExplainer:
         else:
             removed = np.minimum(np.arange(count + 1.0), 1)
             masks = ~MaskSource(removed, call.seed).take(call.num_samples - 1)[0]
-            outputs = outputs_at(call, neighborhood, Draws(masks=masks))
+            outputs = outputs_at(call, neighborhood, Perturbations(masks=masks))
             data = np.vstack([np.ones(count), masks])
             found = by_samples(call, neighborhood, data, outputs, _DISTANCE_UNIT)
 

@@ -35,6 +35,15 @@ class SubmodularPick:
         sample_indices: Their instances' positions in `data`.
         sp_explanations: Those picked, the most useful first.
         V: Their instances' positions in `data`. `indices` is the same list.
+
+    Examples:
+        >>> from limette.compat.lime_text import LimeTextExplainer
+        >>> from limette.compat.submodular_pick import SubmodularPick
+        >>> def praise(texts):
+        ...     return [[0.2, 0.8] if "good" in text else [0.7, 0.3] for text in texts]
+        >>> texts = ["cold tea", "good tea"]
+        >>> SubmodularPick(LimeTextExplainer(), texts, praise, "full", num_exps_desired=1).V
+        [1]
     """
 
     def __init__(

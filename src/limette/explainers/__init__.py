@@ -1,1 +1,1 @@
-"""The one loop that joins models, neighborhoods and the surrogate."""
+"""The public classes and their options."""

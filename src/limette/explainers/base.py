@@ -4,18 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from limette.engine.many.job import Job
+from limette.engine.options import Link, Options
+from limette.engine.run import Run
 from limette.errors import check_choice, check_count, check_positive
-from limette.explainers.batching import Sender
-from limette.explainers.driver import Work
-from limette.explainers.loop import Job, Outcome, explain_loop
-from limette.explainers.options import Options
-from limette.explainers.progress import Progress
 from limette.explanation.files import FilePath
 from limette.explanation.instances import Cell
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation, Label
 from limette.models.protocol import Model
-from limette.neighborhoods.protocol import Neighborhood
+from limette.neighborhoods.base import Neighborhood
+from limette.sampling.kernels import Kernel
+from limette.surrogate.selection import Selection
 
 
 class Explainer(ABC):
@@ -25,7 +25,7 @@ class Explainer(ABC):
 
     def __init__(self, model: Model, kernel_width: float | None, batch_size: int | None) -> None:
         self._model = model
-        self._kernel_width = (
+        self._kernel = Kernel(
             None if kernel_width is None else check_positive("kernel_width", kernel_width)
         )
         self._batch_size = None if batch_size is None else check_count("batch_size", batch_size)
@@ -36,11 +36,11 @@ class Explainer(ABC):
         *,
         target: Label | None = None,
         num_features: int | None = 10,
-        selection: str | None = None,
+        selection: Selection | None = None,
         num_samples: int | None = None,
         tolerance: float = 0.05,
         max_samples: int | None = None,
-        link: str = "identity",
+        link: Link = "identity",
         interactions: int = 0,
         seed: int = 0,
         progress: bool | None = None,
@@ -68,7 +68,9 @@ class Explainer(ABC):
                 terminal or in a notebook.
         """
         options = Options.checked(
+            self._all_settings(),
             self._default_max_samples,
+            target=target,
             num_features=num_features,
             selection=selection,
             num_samples=num_samples,
@@ -79,17 +81,9 @@ class Explainer(ABC):
             seed=seed,
         )
         neighborhood = self._neighborhood(instance)
-        loop = explain_loop(self._job(options, target), neighborhood, {})
-        most = min(options.budget, neighborhood.design.distinct_inputs or options.budget)
-        with Progress("model calls at most", most, progress) as bar:
-            sender = Sender(self._model, self._batch_size, bar.advance)
-            try:
-                while True:
-                    sender.fill(next(loop))
-            except StopIteration as end:
-                outcome: Outcome = end.value
-        evidence = outcome.evidence
-        return evidence.with_samples(evidence.explanation(outcome.column, outcome.fit))
+        run = Run(self._model_for(neighborhood), neighborhood, options)
+        run.finish(self._batch_size, progress)
+        return run.evidence.with_samples(run.result())
 
     def explain_many(
         self,
@@ -97,11 +91,11 @@ class Explainer(ABC):
         *,
         target: Label | None = None,
         num_features: int | None = 10,
-        selection: str | None = None,
+        selection: Selection | None = None,
         num_samples: int | None = None,
         tolerance: float = 0.05,
         max_samples: int | None = None,
-        link: str = "identity",
+        link: Link = "identity",
         interactions: int = 0,
         seed: int = 0,
         progress: bool | None = None,
@@ -130,10 +124,12 @@ class Explainer(ABC):
                 through, with a note that names the instance. Whatever ends the work, Ctrl-C
                 included, holds the explanations so far in its `finished` attribute.
         """
-        from limette.explainers.many import explain_all
+        from limette.engine.many.call import explain_all
 
         options = Options.checked(
+            self._all_settings(),
             self._default_max_samples,
+            target=target,
             num_features=num_features,
             selection=selection,
             num_samples=num_samples,
@@ -142,19 +138,24 @@ class Explainer(ABC):
             link=link,
             interactions=interactions,
             seed=seed,
+            comparable=True,
         )
-        job = self._job(options, target, comparable=True)
         check_choice("on_error", on_error, ("raise", "skip"))
-        skips, checkpointed = on_error == "skip", checkpoint is not None
+        job = Job(
+            neighborhoods=self._neighborhoods,
+            model_for=self._model_for,
+            options=options,
+            batch_size=self._batch_size,
+            skips=on_error == "skip",
+            checkpointed=checkpoint is not None,
+        )
         collected = self._collect(instances)
-        if not skips:
+        if not job.skips:
             self._check_all(collected)
-        work = Work(job, self._neighborhoods, self._batch_size, skips, checkpointed)
-        return explain_all(work, collected, executor, checkpoint, progress)
+        return explain_all(job, collected, executor, checkpoint, progress)
 
-    def _job(self, options: Options, target: Label | None, *, comparable: bool = False) -> Job:
-        settings = {**self._settings(), "kernel_width": self._kernel_width, **options.as_dict()}
-        return Job(self._model, options, settings, target, comparable)
+    def _all_settings(self) -> dict[str, Cell]:
+        return {**self._settings(), "kernel_width": self._kernel.width}
 
     @abstractmethod
     def _settings(self) -> dict[str, Cell]:
@@ -167,6 +168,10 @@ class Explainer(ABC):
     @abstractmethod
     def _collect(self, instances: Any) -> Any:
         """Many instances as one collection that has a length, and whose slices can be pickled."""
+
+    def _model_for(self, neighborhood: Neighborhood) -> Model:
+        """The model, bound to this instance where its outputs depend on it."""
+        return self._model
 
     def _check_all(self, instances: Any) -> None:  # noqa: B027
         """Refuse before any work the collected instances that are plainly bad, if there are any."""

@@ -12,6 +12,7 @@ from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell, ImageInstance
 from limette.models.adapt import adapt, threshold_setting
 from limette.models.pipelines import wants_logits
+from limette.models.predictor import Activation, TaskType
 from limette.models.torch_module import is_module
 from limette.models.vision import image_network
 from limette.neighborhoods.image.colours import preview
@@ -56,6 +57,16 @@ class ImageExplainer(Explainer):
         activation: `"softmax"` or `"sigmoid"`, to turn raw scores into probabilities.
         threshold: The probability of the second of two classes from which it is predicted. By
             default the model's own `predict` decides, or else the largest output.
+
+    Examples:
+        >>> import limette
+        >>> import numpy as np
+        >>> def top_left(batch):
+        ...     return batch[:, 0, 0]
+        >>> quarters = np.kron([[1, 2], [3, 4]], np.ones((8, 8), int))
+        >>> explainer = limette.ImageExplainer(top_left, segments=quarters, fill=0)
+        >>> explainer.explain(np.ones((16, 16))).attributions[0].description
+        'segment 1, upper left'
     """
 
     _default_max_samples = 1024
@@ -69,10 +80,10 @@ class ImageExplainer(Explainer):
         channel_axis: int | None = None,
         preprocess: Callable[[Any], Any] | None = None,
         class_names: Iterable[Any] | None = None,
-        task: str | None = None,
+        task: TaskType | None = None,
         kernel_width: float | None = None,
         batch_size: int | None = None,
-        activation: str | None = None,
+        activation: Activation | None = None,
         threshold: float | None = None,
     ) -> None:
         self._segments = check_segments(segments)
@@ -129,7 +140,7 @@ class ImageExplainer(Explainer):
             if network.scores and not network.scores.agree(_whole(painter), _whole(photos)[0]):
                 painter, crop, lazy = photos, None, False
         shown = ImageInstance(preview(picture), regions.labels, crop)
-        return ImageNeighborhood(shown, regions, painter, self._kernel_width, lazy=lazy)
+        return ImageNeighborhood(shown, regions, painter, self._kernel, lazy=lazy)
 
     def _collect(self, instances: Any) -> Any:
         if isinstance(instances, np.ndarray) and instances.dtype.kind in "OU":

@@ -1,7 +1,7 @@
 """The explainer for rows of a table."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal, final, get_args
+from typing import Any, Literal, final
 
 import numpy as np
 
@@ -9,11 +9,12 @@ from limette.errors import LimetteError, check_choice
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
 from limette.models.adapt import adapt, threshold_setting
-from limette.neighborhoods.protocol import Neighborhood
+from limette.models.predictor import Activation, TaskType
+from limette.neighborhoods.base import Neighborhood
 from limette.neighborhoods.tabular.cells import plain
 from limette.neighborhoods.tabular.dense import DenseTable
-from limette.neighborhoods.tabular.neighborhood import Method
-from limette.neighborhoods.tabular.options import Header, Options
+from limette.neighborhoods.tabular.methods import METHODS
+from limette.neighborhoods.tabular.options import Header, TableOptions
 from limette.neighborhoods.tabular.rows import Rows, many_rows, one_row
 from limette.neighborhoods.tabular.sparse import SparseTable
 from limette.neighborhoods.tabular.storage.frames import (
@@ -55,12 +56,21 @@ class TabularExplainer(Explainer):
         task: `"classification"` or `"regression"`, where the model does not tell.
         kernel_width: How far the neighborhood reaches. By default 0.75 √(number of features).
         batch_size: The most rows to send the model at once. By default memory sets it.
-        activation: Turns the model's raw scores into probabilities.
+        activation: `"softmax"` or `"sigmoid"`, to turn raw scores into probabilities.
         threshold: The probability of the second of two classes from which it is predicted. By
             default the model's own `predict` decides, or else the largest output.
 
     Raises:
         LimetteError: For empty data, over 20,000 features, or an option that does not fit.
+
+    Examples:
+        >>> import limette
+        >>> def price(rows):
+        ...     return 10 * rows[:, 0] + rows[:, 1]
+        >>> data = [[1, 40], [2, 60], [3, 80]]
+        >>> explainer = limette.TabularExplainer(price, data, feature_names=["rooms", "area"])
+        >>> [(name, round(weight)) for name, weight in explainer.explain([3, 40]).as_list()]
+        [('area = 40', -20), ('rooms = 3', 10)]
     """
 
     def __init__(
@@ -74,25 +84,25 @@ class TabularExplainer(Explainer):
         feature_names: Iterable[str] | None = None,
         groups: Mapping[str, Iterable[Hashable]] | None = None,
         class_names: Iterable[Any] | None = None,
-        task: Literal["classification", "regression"] | None = None,
+        task: TaskType | None = None,
         kernel_width: float | None = None,
         batch_size: int | None = None,
-        activation: Literal["softmax", "sigmoid"] | None = None,
+        activation: Activation | None = None,
         threshold: float | None = None,
     ) -> None:
         adapted = adapt(
             model, class_names=class_names, task=task, activation=activation, threshold=threshold
         )
         super().__init__(adapted, kernel_width, batch_size)
-        check_choice("neighborhood", neighborhood, get_args(Method))
+        check_choice("neighborhood", neighborhood, METHODS)
         data = _checked_table(data)
         frame = None if is_sparse(data) else take_apart(data)
         header = Header(data.shape[1], frame.labels if frame else None, feature_names)
-        options = Options(header, bins, categorical, groups)
+        options = TableOptions(header, bins, categorical, groups)
         self._table = (
-            SparseTable(data, options, neighborhood, self._kernel_width)
+            SparseTable(data, options, METHODS[neighborhood], self._kernel)
             if frame is None
-            else DenseTable(frame, options, neighborhood, self._kernel_width)
+            else DenseTable(frame, options, METHODS[neighborhood], self._kernel)
         )
         if frame is not None and data.shape[1] <= _NARROW_COLUMNS:
             self._default_max_samples = _NARROW_MAX_SAMPLES

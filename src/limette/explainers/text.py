@@ -2,16 +2,17 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, final
+from typing import Any, final
 
 from limette.errors import LimetteError
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
 from limette.models.adapt import adapt, threshold_setting
 from limette.models.pipelines import wants_logits
+from limette.models.predictor import Activation, TaskType
 from limette.models.text_pipeline import TextPipeline, is_text_pipeline
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
-from limette.neighborhoods.text.tokens import Tokenizer, token_finder
+from limette.neighborhoods.text.tokens import Tokenizer, TokenUnit, token_finder
 
 MAX_CHARACTERS = 2_000_000
 
@@ -23,7 +24,8 @@ class TextExplainer(Explainer):
     Args:
         model: A function of a list of texts, a scikit-learn pipeline, a Transformers pipeline,
             a PyTorch module, a Keras model or an ONNX Runtime session.
-        unit: What a feature is. Words are found in any script, and emoji count as words.
+        unit: What a feature is: `"word"`, `"sentence"` or `"character"`. Words are found in any
+            script, and emoji count as words.
         tokenizer: In place of `unit`: a regular expression that matches tokens, or a function
             from a text to its tokens or to their (start, end) offsets.
         positional: Whether each occurrence of a token is a feature of its own. Otherwise all
@@ -33,26 +35,34 @@ class TextExplainer(Explainer):
         class_names: A name for each of the model's outputs. By default, the model's own.
         task: Whether outputs are probabilities or plain numbers. By default the model says, or
             else rows that lie in [0, 1] and sum to 1 are probabilities.
-        activation: Turns the model's raw scores into probabilities.
+        activation: `"softmax"` or `"sigmoid"`, to turn raw scores into probabilities.
         kernel_width: How fast a sample's weight falls with its distance from the text, which is
             100 times the cosine distance. By default 25.
         batch_size: The most texts to send the model at once. By default, memory decides.
         threshold: The probability of the second of two classes from which it is predicted. By
             default the model's own `predict` decides, or else the largest output.
+
+    Examples:
+        >>> import limette
+        >>> def praise(texts):
+        ...     return [0.5 + 0.25 * ("good" in text) for text in texts]
+        >>> strongest = limette.TextExplainer(praise).explain("good chips").attributions[0]
+        >>> strongest.name, round(strongest.weight, 2)
+        ('good', 0.25)
     """
 
     def __init__(
         self,
         model: Any,
         *,
-        unit: Literal["word", "sentence", "character"] = "word",
+        unit: TokenUnit = "word",
         tokenizer: Tokenizer | None = None,
         positional: bool = False,
         mask: str = "",
         preprocess: Callable[[list[str]], Any] | None = None,
         class_names: Iterable[Any] | None = None,
-        task: Literal["classification", "regression"] | None = None,
-        activation: Literal["softmax", "sigmoid"] | None = None,
+        task: TaskType | None = None,
+        activation: Activation | None = None,
         kernel_width: float | None = None,
         batch_size: int | None = None,
         threshold: float | None = None,
@@ -76,6 +86,7 @@ class TextExplainer(Explainer):
             raise LimetteError(f"positional must be True or False, not {positional!r}.")
         self._find_tokens = token_finder(unit, tokenizer)
         self._unit, self._tokenizer = unit, _tokenizer_name(tokenizer)
+        self._token = "token" if self._tokenizer else unit
         self._positional, self._mask = bool(positional), mask
         self._threshold = threshold_setting(threshold)
 
@@ -100,7 +111,7 @@ class TextExplainer(Explainer):
             marks = text.strip() and self._unit != "character" and self._tokenizer is None
             raise LimetteError(
                 f"There is nothing to explain: {reprlib.repr(text)} has no "
-                f"{'token' if self._tokenizer else self._unit}s."
+                f"{self._token}s."
                 + (" With unit='character', punctuation counts too." if marks else "")
             )
         if self._pipeline is not None:
@@ -108,9 +119,10 @@ class TextExplainer(Explainer):
         return TextNeighborhood(
             text,
             spans,
+            self._kernel,
+            token=self._token,
             positional=self._positional,
             mask=self._mask,
-            kernel_width=self._kernel_width,
             window=(start, end),
         )
 
@@ -135,7 +147,7 @@ class TextExplainer(Explainer):
         if empty:
             raise LimetteError(
                 f"There is nothing to explain in {len(empty):,} of the texts, which have no "
-                f"{'token' if self._tokenizer else self._unit}s. Leave out positions "
+                f"{self._token}s. Leave out positions "
                 f"{', '.join(map(str, empty[:20]))}{', …' if len(empty) > 20 else '.'}"
             )
 

@@ -46,9 +46,8 @@ class Concepts:
         found = np.array([numbers.setdefault(a.concept, len(numbers)) for a in items], np.intp)
         if None in numbers:
             raise LimetteError(
-                "Segments of different images are not comparable, so images have no overall "
-                "importance and no picks. Browse them with save('model.html'), or sort them by "
-                "fidelity."
+                f"{explanations[0]._words.incomparable} Browse them with save('model.html'), or "
+                "sort them by fidelity."
             )
         weights = np.array([item.weight for item in items], float)
         importance = np.sqrt(np.bincount(found, np.abs(weights), len(numbers)))

@@ -1,21 +1,20 @@
 """The JSON form back to an explanation. Every field is checked, and nothing is run."""
 
 import json
+import re
 import reprlib
-from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, get_args
+from typing import Any, Literal, NoReturn, TypeAlias
+
+import msgspec
 
 from limette.errors import LimetteError
-from limette.explanation.instances import ImageInstance, Instance, TableInstance, TextInstance
-from limette.explanation.json_arrays import unpack_preview, unpack_segments
+from limette.explanation.instances import Cell
+from limette.explanation.json_parts import Count, InstanceForm
 from limette.explanation.json_writing import FORMAT_VERSION
-from limette.explanation.result import Attribution, Explanation, Span, Unit
+from limette.explanation.result import Attribution, Explanation, Label, Unit
+from limette.explanation.vocabulary import Vocabulary
 
-_T = TypeVar("_T")
-_NULL = type(None)
-_LABEL = (str, int, float, bool)
-_CELL = (*_LABEL, _NULL)
-_NOT_FINITE = ("Infinity", "-Infinity", "NaN")
+_Number: TypeAlias = float | Literal["Infinity", "-Infinity", "NaN"]
 
 
 def parse_line(line: bytes | str, source: str) -> Any:
@@ -37,11 +36,23 @@ def from_dict(form: object, source: str) -> Explanation:
             f"version {FORMAT_VERSION}. Upgrade Limette to read it."
         )
     try:
-        return _explanation(_Fields(form, "explanation"))
-    except KeyError as error:
-        raise _damaged(source, f"{error} is missing") from error
-    except (ValueError, OverflowError) as error:
+        return msgspec.convert(form, _Explanation).read()
+    except msgspec.ValidationError as error:
+        raise _damaged(source, _fault(form, str(error))) from error
+    except (ValueError, OverflowError, RecursionError) as error:
         raise _damaged(source, str(error)) from error
+
+
+def _fault(form: Any, message: str) -> str:
+    """One of msgspec's messages, in terms of the file: the field, its value and where it is."""
+    fault, _, path = message.replace("`", "'").partition(" - at ")
+    place = f" (at {path[3:-1]})" if path else ""
+    if fault.startswith("Object missing"):
+        return f"{fault.split()[-1]} is missing{place}"
+    field = "explanation"
+    for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", path):
+        form, field = form[name or int(index)], name or field
+    return f"{field!r} cannot hold {reprlib.repr(form)}{place}"
 
 
 def _damaged(source: str, fault: str) -> LimetteError:
@@ -55,150 +66,88 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
 
 
-def _refuse(name: str, value: object) -> NoReturn:
-    raise ValueError(f"{name!r} cannot hold {reprlib.repr(value)}")
+class _Attribution(msgspec.Struct):
+    features: tuple[Count, ...]
+    name: str | int
+    description: str
+    concept: str | None
+    weight: _Number
+    stderr: _Number
+    low: _Number
+    high: _Number
+    value: Cell = None
+    spans: tuple[tuple[Count, Count], ...] | None = None
+
+    def read(self, length: int, feature_count: int) -> Attribution:
+        if len(self.features) not in (1, 2) or max(self.features) >= feature_count:
+            raise ValueError(f"'features' cannot hold {list(self.features)}")
+        spans = self.spans or ()
+        if any(start > end for start, end in spans):
+            raise ValueError("'spans' cannot hold one that ends before it starts")
+        if any(end > length for _, end in spans):
+            raise ValueError("'spans' reach past the end of the text")
+        return Attribution(
+            features=self.features,
+            name=self.name,
+            description=self.description,
+            concept=self.concept,
+            weight=float(self.weight),
+            stderr=float(self.stderr),
+            low=float(self.low),
+            high=float(self.high),
+            value=self.value,
+            spans=spans,
+        )
 
 
-def _typed(value: object, name: str, types: tuple[type, ...]) -> Any:
-    # By exact type, since True would pass for an int.
-    return value if type(value) in types else _refuse(name, value)
+class _Explanation(msgspec.Struct):
+    target: Label
+    prediction: _Number
+    labels: tuple[Label, ...]
+    outputs: tuple[_Number, ...]
+    unit: Unit
+    intercept: _Number
+    rest: _Number
+    local_prediction: _Number
+    fidelity: _Number | None
+    model_calls: Count
+    converged: bool
+    warnings: tuple[str, ...]
+    feature_count: Count
+    options: dict[str, Cell]
+    attributions: list[_Attribution]
+    instance: InstanceForm
+    predicted_labels: tuple[Label, ...] | None = None
+    fidelity_stderr: _Number | None = None
+    effective_samples: Count | None = None
+    vocabulary: Vocabulary | None = None
 
-
-def _number(value: Any, name: str) -> float:
-    if type(value) is float:
-        return value
-    return float(value if value in _NOT_FINITE else _typed(value, name, (int,)))
-
-
-def _number_or_null(value: object, name: str) -> float | None:
-    return None if value is None else _number(value, name)
-
-
-def _count(value: object, name: str) -> int:
-    return value if type(value) is int and value >= 0 else _refuse(name, value)
-
-
-class _Fields:
-    """A JSON object whose fields are checked as they are taken."""
-
-    def __init__(self, form: object, name: str) -> None:
-        self._form: dict[str, Any] = _typed(form, name, (dict,))
-
-    def __contains__(self, name: str) -> bool:
-        return self._form.get(name) is not None
-
-    def read(self, name: str, convert: Callable[[Any, str], _T]) -> _T:
-        return convert(self._form[name], name)
-
-    def read_each(self, name: str, convert: Callable[[Any, str], _T]) -> tuple[_T, ...]:
-        return tuple([convert(item, name) for item in self.take(name, list)])
-
-    def take(self, name: str, *types: type) -> Any:
-        return _typed(self._form[name], name, types)
-
-    def take_each(self, name: str, *types: type) -> tuple[Any, ...]:
-        return self.read_each(name, lambda value, _: _typed(value, name, types))
-
-
-def _explanation(fields: _Fields) -> Explanation:
-    labels = fields.take_each("labels", *_LABEL)
-    outputs = fields.read_each("outputs", _number)
-    if not len(labels) == len(set(labels)) == len(outputs):
-        raise ValueError("'labels' and 'outputs' do not pair up")
-    target = fields.take("target", *_LABEL)
-    if target not in labels:
-        raise ValueError("'target' is not among 'labels'")
-    predicted = None
-    if "predicted_labels" in fields:
-        predicted = fields.take_each("predicted_labels", *_LABEL)
-        if not set(predicted) <= set(labels):
+    def read(self) -> Explanation:
+        labels, length = self.labels, self.instance.length
+        if not len(labels) == len(set(labels)) == len(self.outputs):
+            raise ValueError("'labels' and 'outputs' do not pair up")
+        if self.target not in labels:
+            raise ValueError("'target' is not among 'labels'")
+        if not set(self.predicted_labels or ()) <= set(labels):
             raise ValueError("'predicted_labels' are not among 'labels'")
-    unit = fields.take("unit", str)
-    if unit not in get_args(Unit):
-        _refuse("unit", unit)
-    options = fields.take("options", dict)
-    for name, value in options.items():
-        _typed(value, name, _CELL)
-    instance = _instance(fields.read("instance", _Fields))
-    feature_count = fields.read("feature_count", _count)
-    readers: dict[str, Any] = {"fidelity_stderr": _number, "effective_samples": _count}
-    optional = {name: fields.read(name, read) for name, read in readers.items() if name in fields}
-    return Explanation(
-        target=target,
-        prediction=fields.read("prediction", _number),
-        outputs=dict(zip(labels, outputs, strict=True)),
-        attributions=tuple(
-            _attribution(item, instance, feature_count)
-            for item in fields.read_each("attributions", _Fields)
-        ),
-        unit=unit,
-        intercept=fields.read("intercept", _number),
-        rest=fields.read("rest", _number),
-        local_prediction=fields.read("local_prediction", _number),
-        fidelity=fields.read("fidelity", _number_or_null),
-        model_calls=fields.read("model_calls", _count),
-        converged=fields.take("converged", bool),
-        warnings=fields.take_each("warnings", str),
-        instance=instance,
-        feature_count=feature_count,
-        options=dict(options),
-        predicted_labels=predicted,
-        **optional,
-    )
-
-
-def _attribution(fields: _Fields, instance: Instance, feature_count: int) -> Attribution:
-    features = fields.read_each("features", _count)
-    if len(features) not in (1, 2) or max(features) >= feature_count:
-        _refuse("features", list(features))
-    spans = fields.read_each("spans", _span) if "spans" in fields else ()
-    length = len(instance.text) if isinstance(instance, TextInstance) else 0
-    if any(end > length for _, end in spans):
-        raise ValueError("'spans' reach past the end of the text")
-    return Attribution(
-        features=features,
-        name=fields.take("name", str, int),
-        description=fields.take("description", str),
-        concept=fields.take("concept", str, _NULL),
-        weight=fields.read("weight", _number),
-        stderr=fields.read("stderr", _number),
-        low=fields.read("low", _number),
-        high=fields.read("high", _number),
-        value=fields.take("value", *_CELL) if "value" in fields else None,
-        spans=spans,
-    )
-
-
-def _span(value: object, name: str) -> Span:
-    edges = [_count(edge, name) for edge in _typed(value, name, (list,))]
-    if len(edges) != 2 or edges[0] > edges[1]:
-        _refuse(name, value)
-    return edges[0], edges[1]
-
-
-def _instance(fields: _Fields) -> Instance:
-    kind = fields.take("kind", str)
-    if kind == TextInstance.kind:
-        return TextInstance(fields.take("text", str))
-    if kind == TableInstance.kind:
-        names, values = fields.take_each("names", str), fields.take_each("values", *_CELL)
-        if len(names) != len(values):
-            raise ValueError("'names' and 'values' do not pair up")
-        return TableInstance(names, values)
-    if kind == ImageInstance.kind:
-        return _image(fields)
-    _refuse("kind", kind)
-
-
-def _image(fields: _Fields) -> ImageInstance:
-    packed = fields.read("segments", _Fields)
-    height, width = packed.read("height", _count), packed.read("width", _count)
-    segments = unpack_segments(packed.take("runs", str), height, width, packed.take("dtype", str))
-    preview = unpack_preview(fields.take("preview", str))
-    if "crop" not in fields:
-        return ImageInstance(preview, segments)
-    match fields.read_each("crop", _count):
-        case (top, left, bottom, right) if top < bottom <= height and left < right <= width:
-            return ImageInstance(preview, segments, (top, left, bottom, right))
-        case crop:
-            _refuse("crop", list(crop))
+        return Explanation(
+            target=self.target,
+            prediction=float(self.prediction),
+            outputs=dict(zip(labels, map(float, self.outputs), strict=True)),
+            attributions=tuple(item.read(length, self.feature_count) for item in self.attributions),
+            unit=self.unit,
+            intercept=float(self.intercept),
+            rest=float(self.rest),
+            local_prediction=float(self.local_prediction),
+            fidelity=None if self.fidelity is None else float(self.fidelity),
+            model_calls=self.model_calls,
+            converged=self.converged,
+            warnings=self.warnings,
+            instance=self.instance.read(),
+            feature_count=self.feature_count,
+            options=self.options,
+            predicted_labels=self.predicted_labels,
+            fidelity_stderr=None if self.fidelity_stderr is None else float(self.fidelity_stderr),
+            effective_samples=self.effective_samples,
+            _vocabulary=self.vocabulary,
+        )

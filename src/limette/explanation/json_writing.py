@@ -3,31 +3,27 @@
 import json
 import math
 import re
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from dataclasses import asdict
+from typing import Any
 
 from limette.errors import LimetteError
-from limette.explanation.instances import Instance, TableInstance, TextInstance
-from limette.explanation.json_arrays import pack_preview, pack_segments
-
-if TYPE_CHECKING:
-    from limette.explanation.result import Attribution, Explanation
+from limette.explanation.json_parts import plain, write_instance
+from limette.explanation.result import Attribution, Explanation
 
 FORMAT_VERSION = 1
 
 _SPLIT_CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
-def to_dict(explanation: "Explanation") -> dict[str, Any]:
+def to_dict(explanation: Explanation) -> dict[str, Any]:
     """The JSON form, as plain dicts, lists, strings and numbers."""
     fidelity = explanation.fidelity
     form: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
-        "target": _plain(explanation.target),
+        "target": plain(explanation.target),
         "prediction": _number(explanation.prediction),
         # Two lists, because the keys of a JSON object could not be integers.
-        "labels": [_plain(label) for label in explanation.outputs],
+        "labels": [plain(label) for label in explanation.outputs],
         "outputs": [_number(output) for output in explanation.outputs.values()],
         "unit": explanation.unit,
         "intercept": _number(explanation.intercept),
@@ -38,16 +34,18 @@ def to_dict(explanation: "Explanation") -> dict[str, Any]:
         "converged": bool(explanation.converged),
         "warnings": list(explanation.warnings),
         "feature_count": int(explanation.feature_count),
-        "options": {name: _plain(value) for name, value in explanation.options.items()},
+        "options": {name: plain(value) for name, value in explanation.options.items()},
         "attributions": [_attribution(item) for item in explanation.attributions],
-        "instance": _instance(explanation.instance),
+        "instance": write_instance(explanation.instance),
     }
     if explanation.predicted_labels is not None:
-        form["predicted_labels"] = [_plain(label) for label in explanation.predicted_labels]
+        form["predicted_labels"] = [plain(label) for label in explanation.predicted_labels]
     if explanation.fidelity_stderr is not None:
         form["fidelity_stderr"] = _number(explanation.fidelity_stderr)
     if explanation.effective_samples is not None:
         form["effective_samples"] = int(explanation.effective_samples)
+    if explanation._vocabulary is not None:
+        form["vocabulary"] = asdict(explanation._vocabulary)
     return form
 
 
@@ -71,19 +69,15 @@ def to_line(form: dict[str, Any]) -> bytes:
     return f"{line}\n".encode(errors="backslashreplace")
 
 
-def _plain(value: object) -> object:
-    return value.item() if isinstance(value, np.generic) else value
-
-
 def _number(value: float) -> float | str:
     """Strict JSON has no infinity, but an interval from too few samples may be endless."""
     return float(value) if math.isfinite(value) else json.dumps(float(value))
 
 
-def _attribution(item: "Attribution") -> dict[str, Any]:
+def _attribution(item: Attribution) -> dict[str, Any]:
     form = {
         "features": [int(position) for position in item.features],
-        "name": _plain(item.name),
+        "name": plain(item.name),
         "description": item.description,
         "concept": item.concept,
         "weight": _number(item.weight),
@@ -92,27 +86,7 @@ def _attribution(item: "Attribution") -> dict[str, Any]:
         "high": _number(item.high),
     }
     if item.value is not None:
-        form["value"] = _plain(item.value)
+        form["value"] = plain(item.value)
     if item.spans:
         form["spans"] = [[int(start), int(end)] for start, end in item.spans]
     return form
-
-
-def _instance(instance: Instance) -> dict[str, Any]:
-    if isinstance(instance, TextInstance):
-        return {"kind": instance.kind, "text": instance.text}
-    if isinstance(instance, TableInstance):
-        values = [_plain(value) for value in instance.values]
-        return {"kind": instance.kind, "names": list(instance.names), "values": values}
-    height, width = instance.segments.shape
-    return {
-        "kind": instance.kind,
-        "crop": None if instance.crop is None else [int(edge) for edge in instance.crop],
-        "segments": {
-            "height": height,
-            "width": width,
-            "dtype": instance.segments.dtype.name,
-            "runs": pack_segments(instance.segments),
-        },
-        "preview": pack_preview(instance.preview),
-    }

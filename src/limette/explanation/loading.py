@@ -1,8 +1,6 @@
 """Opening what `save` wrote."""
 
 from limette.explanation.files import FilePath, as_path, reading
-from limette.explanation.json_lines import read_lines
-from limette.explanation.json_reading import from_dict, parse_line
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation
 
@@ -15,7 +13,17 @@ def load(path: FilePath) -> Explanation | Explanations:
 
     Raises:
         LimetteError: The file is missing, damaged, or from a newer release.
+
+    Examples:
+        >>> import limette
+        >>> exp = limette.TextExplainer(lambda texts: [len(t) for t in texts]).explain("good tea")
+        >>> exp.save("why.json")
+        >>> limette.load("why.json") == exp
+        True
     """
+    from limette.explanation.json_lines import read_lines
+    from limette.explanation.json_reading import from_dict, parse_line
+
     source = repr(str(path))
     with reading(path) as file:
         if as_path(path).suffix.lower() == ".jsonl":

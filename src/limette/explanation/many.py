@@ -27,6 +27,16 @@ class Explanations(Sequence[Explanation]):
         indices: Each one's position in the input. By default 0, 1, 2, ….
         model_calls: What they cost together. By default, the sum of their own.
         skipped: The position of each instance that was left out, with the reason.
+
+    Examples:
+        >>> import limette
+        >>> def praise(texts):
+        ...     return [0.5 + 0.25 * ("good" in text) for text in texts]
+        >>> many = limette.TextExplainer(praise).explain_many(["cold tea", "good chips"])
+        >>> next(iter(many.importance()))
+        'good'
+        >>> many.pick(1)[0].instance.text
+        'good chips'
     """
 
     _skipped: Mapping[int, str] = {}  # for a pickle from before instances could be skipped

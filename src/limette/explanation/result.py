@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.errors import LimetteError
-from limette.explanation import json_writing
 from limette.explanation.files import FilePath
 from limette.explanation.frames import pandas_frame
 from limette.explanation.instances import Cell, ImageInstance, Instance
+from limette.explanation.vocabulary import Vocabulary
 from limette.older_pickles import reads_older_pickles
 
 if TYPE_CHECKING:
@@ -40,6 +40,13 @@ class Attribution:
         high: Its upper end.
         value: Tables: the row's value.
         spans: Text: the (start, end) character offsets of each occurrence.
+
+    Examples:
+        >>> import limette
+        >>> explainer = limette.TextExplainer(lambda texts: [t.count("no") for t in texts])
+        >>> item = explainer.explain("no tea, no toast").attributions[0]
+        >>> item.name, round(item.weight), item.spans
+        ('no', 2, ((0, 2), (8, 10)))
     """
 
     features: tuple[int, ...]
@@ -63,6 +70,13 @@ class Samples:
             number's entry is its shift in standard deviations.
         outputs: (n, k), the model's outputs, in the order of `Explanation.outputs`.
         weights: (n,), each sample's share of the kernel-weighted neighborhood. They sum to 1.
+
+    Examples:
+        >>> import limette
+        >>> explainer = limette.TextExplainer(lambda texts: [len(text) for text in texts])
+        >>> samples = explainer.explain("good chips").samples
+        >>> samples.masks[:2].tolist(), samples.outputs[:2].tolist()
+        ([[True, True], [False, True]], [[10.0], [6.0]])
     """
 
     masks: NDArray[Any]
@@ -101,6 +115,15 @@ class Explanation:
         fidelity_stderr: The standard error of `fidelity`.
         effective_samples: How many equally weighted samples the fit rests on. An effect in under
             3 of that many variants may have been missed. None where every variant was tried.
+
+    Examples:
+        >>> import limette
+        >>> def praise(texts):
+        ...     return [0.5 + 0.25 * ("good" in text) for text in texts]
+        >>> exp = limette.TextExplainer(praise).explain("good chips")
+        >>> exp.prediction, round(exp.intercept, 2), exp.converged
+        (0.75, 0.5, True)
+        >>> exp.save("why.html")
     """
 
     target: Label
@@ -123,11 +146,18 @@ class Explanation:
     predicted_labels: tuple[Label, ...] | None = None
     fidelity_stderr: float | None = None
     effective_samples: int | None = None
+    # None where the instance's kind and the options imply it.
+    _vocabulary: Vocabulary | None = None
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:
         """Images: the (H, W) label array. Otherwise None."""
-        return self.instance.segments if isinstance(self.instance, ImageInstance) else None
+        contents = (part.content for part in self.instance.parts)
+        return next((c.segments for c in contents if isinstance(c, ImageInstance)), None)
+
+    @property
+    def _words(self) -> Vocabulary:
+        return self._vocabulary or self.instance.default_vocabulary(self.options)
 
     def for_target(self, label: Label) -> "Explanation":
         """Another label's explanation from the same samples, with no model call."""
@@ -144,7 +174,9 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form as plain data: all that the views need, without `samples`."""
-        return json_writing.to_dict(self)
+        from limette.explanation.json_writing import to_dict
+
+        return to_dict(self)
 
     def to_frame(self) -> Any:
         """A pandas frame with a row for each attribution.

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from limette.errors import LimetteError, check_choice
 from limette.models.adapted import AdaptedModel
@@ -21,7 +21,7 @@ from limette.models.keras_model import keras_predictor
 from limette.models.labels import read_class_names
 from limette.models.onnx_session import session_predictor
 from limette.models.pipelines import wants_logits
-from limette.models.predictor import Predictor
+from limette.models.predictor import Activation, Predictor, TaskType
 from limette.models.protocol import Model
 from limette.models.text_pipeline import TextPipeline, is_text_pipeline
 from limette.models.torch_module import is_module, module_predictor
@@ -38,8 +38,8 @@ def adapt(
     model: Any,
     *,
     class_names: Any = None,
-    task: str | None = None,
-    activation: str | None = None,
+    task: TaskType | None = None,
+    activation: Activation | None = None,
     threshold: float | None = None,
     preprocess: Callable[[Any], Any] | None = None,
     split: bool = True,
@@ -49,8 +49,8 @@ def adapt(
     `preprocess` maps each batch to the model's input. `split` lets a PyTorch module on a CPU take
     a batch of images in smaller parts.
     """
-    check_choice("task", task, (None, "classification", "regression"))
-    check_choice("activation", activation, (None, "softmax", "sigmoid"))
+    check_choice("task", task, (None, *get_args(TaskType)))
+    check_choice("activation", activation, (None, *get_args(Activation)))
     names = None if class_names is None else read_class_names(class_names)
     if preprocess is not None and not callable(preprocess):
         raise LimetteError(f"preprocess must be a function of a batch, not {preprocess!r}.")
@@ -75,7 +75,7 @@ def threshold_setting(threshold: float | None) -> dict[str, float]:
     return {} if threshold is None else {"threshold": float(threshold)}
 
 
-def _checked_threshold(threshold: object, task: str | None) -> float:
+def _checked_threshold(threshold: object, task: TaskType | None) -> float:
     if task == "regression":
         raise LimetteError("A regression makes no decision. Leave out threshold, or task.")
     if not (isinstance(threshold, numbers.Real) and 0 < float(threshold) < 1):
@@ -90,7 +90,7 @@ def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], inputs: 
     return second(first(inputs))
 
 
-def _recognise(model: Any, task: str | None, *, named: bool, raw: bool) -> Predictor:
+def _recognise(model: Any, task: TaskType | None, *, named: bool, raw: bool) -> Predictor:
     if isinstance(model, Predictor):
         return model
     if isinstance(model, type):

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.errors import LimetteError
-from limette.models import witness
+from limette.models import sent_inputs
 from limette.models.labels import plain_label
 from limette.models.outputs import SUM_ROUNDING, Named, OutputError, read_outputs
-from limette.models.predictor import Label, Predictor, Unit
+from limette.models.predictor import Activation, Label, Predictor, TaskType, Unit
 from limette.models.protocol import Decision, Meaning
 from limette.models.ranked_labels import EVERY_LABEL_CURE, in_order_of
 
@@ -30,8 +30,8 @@ class AdaptedModel:
         self,
         predictor: Predictor,
         class_names: tuple[Label, ...] | None,
-        task: str | None,
-        activation: str | None,
+        task: TaskType | None,
+        activation: Activation | None,
         threshold: float | None,
     ) -> None:
         if activation and predictor.unit == "probability" and predictor.activation is None:
@@ -62,11 +62,11 @@ class AdaptedModel:
         self._steps = 1
 
     def __call__(self, inputs: Any, count: int) -> NDArray[np.float64]:
-        sent = witness.keep(inputs)
+        sent = sent_inputs.snapshot(inputs)
         try:
             return self._interpret(self._align(read_outputs(self._call(inputs), count)))
         except OutputError as error:
-            culprit = witness.describe(sent, error.row)
+            culprit = sent_inputs.describe(sent, error.row)
             raise LimetteError(f"{error.fault} for {culprit}. {error.cure}") from None
 
     def meaning(self, outputs: NDArray[np.float64]) -> Meaning:
@@ -188,7 +188,7 @@ def _by_step(steps: int, names: Sequence[Label]) -> tuple[Label, ...]:
     return tuple(f"{name} at step {step}" for step in range(steps) for name in names)
 
 
-def activate(scores: NDArray[np.float64], activation: str) -> NDArray[np.float64]:
+def activate(scores: NDArray[np.float64], activation: Activation) -> NDArray[np.float64]:
     """The sigmoid of each score, or the softmax of each row."""
     if activation == "sigmoid":
         return np.exp(-np.logaddexp(0, -scores))

@@ -12,7 +12,7 @@ from limette.errors import LimetteError
 from limette.models.adapted import activate
 from limette.models.heads import head_predictor
 from limette.models.inference import evaluating
-from limette.models.predictor import Predictor
+from limette.models.predictor import Activation, Predictor, TaskType
 from limette.models.tokenizing import borrowed
 
 # One input alone takes the same arithmetic both ways, until the pipeline's softmax in float32.
@@ -20,7 +20,7 @@ _ROUNDING = 1e-4
 _STEPS = frozenset({"preprocess", "forward", "_forward", "postprocess"})
 
 
-def wants_logits(task: str | None, activation: str | None) -> bool:
+def wants_logits(task: TaskType | None, activation: Activation | None) -> bool:
     """Whether these options of the user's take the place of a pipeline's own activation."""
     return task == "regression" or activation is not None
 

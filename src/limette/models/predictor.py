@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 Label: TypeAlias = str | int | float | bool
 Unit: TypeAlias = Literal["probability", "score", "value"]
+TaskType: TypeAlias = Literal["classification", "regression"]
+Activation: TypeAlias = Literal["softmax", "sigmoid"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +28,7 @@ class Predictor:
     call: Callable[[Any], Any]
     unit: Unit | None = None
     labels: tuple[Label, ...] | None = None
-    activation: str | None = None
+    activation: Activation | None = None
     classifies: bool = False
     predict: Callable[[Any], Any] | None = None
     threshold: Callable[[], float | None] | None = None

@@ -133,13 +133,13 @@ def steps(explanation: Explanation, drawn: Sequence[Bar]) -> list[Step]:
     at = place(explanation.prediction)
     model = Step("model", "Model's prediction", write(explanation.prediction), at, at)
     estimate = write(explanation.local_prediction)
-    if wording.has_slopes(explanation):
+    if wording.vocabulary(explanation).slopes:
         at = place(explanation.local_prediction)
         return [Step("surrogate", "Surrogate's prediction", estimate, at, at), model]
 
     total = explanation.intercept
     lines = [Step("baseline", "Baseline", plain(total), total, total)]
-    noun = wording.feature_noun(explanation)
+    noun = wording.vocabulary(explanation).feature
     undrawn = [item for item in explanation.attributions[len(drawn) :] if len(item.features) == 1]
     others = explanation.feature_count - len(weights)
     rest = explanation.rest + sum(item.weight for item in undrawn)

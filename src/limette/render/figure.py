@@ -5,24 +5,18 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from limette.explanation.instances import ImageInstance, TextInstance
 from limette.explanation.result import Explanation
-from limette.render import chart, palette, wording
+from limette.render import chart, palette, parts, wording
 from limette.render import figure_panels as panels
 from limette.render.canvas import figure_of, finish, new_figure
-from limette.render.excerpt import Excerpt, excerpt
 from limette.render.figure_panels import ROW, WIDTH
-from limette.render.figure_text import Typeface, passage
+from limette.render.figure_text import Typeface
 from limette.render.fonts import lettering_for
 from limette.render.formats import short, typeset, visible
+from limette.render.parts.base import PartView
+from limette.render.sheet import MARGIN, ROOM, Sheet
 
-_MARGIN = 12.0
-_ROOM = WIDTH - 2 * _MARGIN
-_GAP = 14.0
 _AXIS_LABELS = 36.0
-_MAX_PICTURE_HEIGHT = 260.0
-_TEXT_LIMIT = 900
-_LINE_SPACING = 1.45
 
 
 def plot(explanation: Explanation, ax: Axes | None) -> Figure:
@@ -32,11 +26,8 @@ def plot(explanation: Explanation, ax: Axes | None) -> Figure:
     figure = figure_of(ax)
     drawn = chart.bars(explanation)
     caption = _axis_label(explanation, drawn)
-    if isinstance(explanation.instance, ImageInstance):
-        panels.draw_picture(ax, explanation.instance, drawn, weighted=True)
-        hatched = "\nHatched: not seen by the model" if explanation.instance.crop else ""
-        ax.set_title(caption + hatched, size=panels.SIZE, color=palette.INK)
-    else:
+    first, *others = parts.views(explanation, drawn)
+    if others or not first.draw_alone(ax, caption):
         names = [short(wording.bar_name(bar.item), 40) for bar in drawn]
         panels.draw_weights(ax, drawn, names, caption)
     finish(ax)
@@ -45,34 +36,29 @@ def plot(explanation: Explanation, ax: Axes | None) -> Figure:
 
 def whole_figure(explanation: Explanation, *, pyplot: bool) -> Figure:
     """The opening sentence, the instance, the bars, the sum and the notes, from the top down."""
-    instance, drawn = explanation.instance, chart.bars(explanation)
-    text = (
-        excerpt(instance.text, drawn, _TEXT_LIMIT) if isinstance(instance, TextInstance) else None
-    )
+    drawn = chart.bars(explanation)
+    views = parts.views(explanation, drawn)
     title = "".join(
         typeset(phrase.text) if phrase.role == "number" else phrase.text
         for phrase in wording.headline(explanation)
     )
-    notes = _notes(explanation, drawn, text)
+    notes = _notes(explanation, drawn, views)
     names = [wording.bar_name(bar.item) for bar in drawn]
-    pieces = [] if text is None else text.pieces
+    texts = [text for view in views for text in view.figure_texts()]
     unit = _axis_label(explanation, drawn)
-    lettering = lettering_for([title, notes, unit, "▲▼−…", *names, *(p.text for p in pieces)])
+    lettering = lettering_for([title, notes, unit, "▲▼−…", *names, *texts])
     heading, body, small = (Typeface(lettering, size) for size in (11, panels.SIZE, panels.SMALL))
 
-    sheet = _Sheet(new_figure(WIDTH / 72, 1, pyplot=pyplot))
+    sheet = Sheet(new_figure(WIDTH / 72, 1, pyplot=pyplot))
     sheet.paragraph(title, heading, palette.INK)
-    if pieces:
-        shaded = passage(pieces, body, _ROOM)
-        shaded.draw(sheet.axes(_MARGIN, _ROOM, shaded.height))
-    if isinstance(instance, ImageInstance):
-        _pictures(sheet, instance, drawn)
+    for view in views:
+        view.draw(sheet, body)
 
-    steps = [] if wording.has_slopes(explanation) else chart.steps(explanation, drawn)
-    names = [body.fitted(name, 0.42 * _ROOM) for name in names]
-    left = _MARGIN + 8 + max(map(body.width, [*names, *(s.label for s in steps)]), default=0)
+    steps = [] if wording.vocabulary(explanation).slopes else chart.steps(explanation, drawn)
+    names = [body.fitted(name, 0.42 * ROOM) for name in names]
+    left = MARGIN + 8 + max(map(body.width, [*names, *(s.label for s in steps)]), default=0)
     figures = [bar.weight for bar in drawn] + [step.figure for step in steps]
-    width = WIDTH - _MARGIN - 6 - panels.figures_width(figures) - left
+    width = WIDTH - MARGIN - 6 - panels.figures_width(figures) - left
     if drawn:
         label = small.wrapped(unit, width)
         panels.draw_weights(sheet.axes(left, width, ROW * len(drawn)), drawn, names, label)
@@ -84,66 +70,17 @@ def whole_figure(explanation: Explanation, *, pyplot: bool) -> Figure:
     return sheet.cut()
 
 
-class _Sheet:
-    """A figure filled from the top down, whose height is known only at the end."""
-
-    def __init__(self, figure: Figure) -> None:
-        self.figure = figure
-        self._used = _MARGIN
-        self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
-
-    def axes(self, left: float, width: float, height: float) -> Axes:
-        ax = self.figure.add_axes((0, 0, 1, 1))
-        self._boxes[ax] = (left, self._used + height, width, height)
-        self.skip(height + _GAP)
-        return ax
-
-    def paragraph(self, text: str, typeface: Typeface, colour: str) -> None:
-        wrapped = typeface.wrapped(text, _ROOM)
-        ax = self.axes(_MARGIN, _ROOM, (wrapped.count("\n") + 1) * typeface.size * _LINE_SPACING)
-        ax.set_axis_off()
-        ax.text(
-            0, 1, wrapped, size=typeface.size, color=colour, va="top", linespacing=_LINE_SPACING
-        )
-
-    def skip(self, height: float) -> None:
-        self._used += height
-
-    def cut(self) -> Figure:
-        total = self._used - _GAP + _MARGIN
-        self.figure.set_size_inches(WIDTH / 72, total / 72)
-        for ax, (left, bottom, width, height) in self._boxes.items():
-            ax.set_position((left / WIDTH, 1 - bottom / total, width / WIDTH, height / total))
-        return self.figure
-
-
-def _pictures(sheet: _Sheet, instance: ImageInstance, drawn: Sequence[chart.Bar]) -> None:
-    """The picture as given, beside the shaded one."""
-    aspect = instance.preview.shape[1] / instance.preview.shape[0]
-    height = min((_ROOM - _GAP) / 2 / aspect, _MAX_PICTURE_HEIGHT)
-    width = height * aspect
-    original = sheet.axes((WIDTH - _GAP) / 2 - width, width, height)
-    original.imshow(instance.preview, origin="upper", aspect="equal")
-    original.set_axis_off()
-    sheet.skip(-height - _GAP)
-    shaded = sheet.axes((WIDTH + _GAP) / 2, width, height)
-    panels.draw_picture(shaded, instance, drawn, weighted=False)
-
-
 def _axis_label(explanation: Explanation, drawn: Sequence[chart.Bar]) -> str:
     total = len(explanation.attributions)
     partial = f" (the {len(drawn)} largest of {total:,})" if len(drawn) < total else ""
     return f"Weight, in {wording.quantity(explanation)}{partial}"
 
 
-def _notes(explanation: Explanation, drawn: Sequence[chart.Bar], text: Excerpt | None) -> str:
+def _notes(explanation: Explanation, drawn: Sequence[chart.Bar], views: Sequence[PartView]) -> str:
     measures = [f"{name} {typeset(note[0])}." for name, note in wording.trust(explanation).items()]
-    if wording.has_slopes(explanation):
+    if wording.vocabulary(explanation).slopes:
         measures += [f"{s.label} {typeset(s.figure)}." for s in chart.steps(explanation, drawn)]
     notes = wording.reading_notes(explanation, len(drawn), interval="A whisker")
-    if text is not None:
-        notes += ["A solid underline pushes up, a dotted one down.", text.note]
-    if isinstance(explanation.instance, ImageInstance):
-        notes.append(wording.crop_note(explanation.instance))
+    notes += dict.fromkeys(note for view in views for note in view.figure_notes())
     warnings = [f"Warning: {visible(warning)}" for warning in explanation.warnings]
     return "\n".join([" ".join(filter(None, [*measures, *notes])), *warnings])

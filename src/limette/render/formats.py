@@ -83,6 +83,6 @@ def cell(value: Cell) -> str:
     return f"{float(str(single)) if float(single) == value else value:.10g}"
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str, plural: str = "") -> str:
     """A count with its noun: `1 word`, `2,000 words`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

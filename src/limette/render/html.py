@@ -1,26 +1,13 @@
 """An explanation as HTML that needs no script, no network and no element ids."""
 
-import base64
-import io
 import re
-from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import jinja2
-import numpy as np
 from markupsafe import Markup
-from numpy.typing import NDArray
 
-from limette.explanation.instances import ImageInstance, TableInstance, TextInstance
 from limette.explanation.result import Attribution, Explanation
-from limette.render import chart, formats, palette, wording
-from limette.render.excerpt import excerpt
-
-_TEXT_LIMIT = 6000
-_OPEN_CELLS = 15
-_FOLDED_CELLS = 100
-_THUMBNAIL_SIDE = 192
+from limette.render import chart, formats, palette, parts, wording
 
 
 def to_html(explanation: Explanation) -> str:
@@ -77,7 +64,8 @@ def fragment(explanation: Explanation) -> Markup:
             weight_axis=chart.weight_axis(drawn),
             steps=steps,
             step_axis=chart.step_axis(steps),
-            **_instance(explanation, drawn),
+            words=wording.vocabulary(explanation),
+            views=parts.views(explanation, drawn),
         )
     )
     return Markup(html)
@@ -108,54 +96,3 @@ def environment() -> jinja2.Environment:
 def _tint(bar: chart.Bar) -> str:
     red, green, blue = palette.channels(palette.sign_colour(bar.item.weight))
     return f"rgba({red},{green},{blue},{palette.shade(bar.strength):.2f})"
-
-
-def _instance(explanation: Explanation, drawn: Sequence[chart.Bar]) -> dict[str, Any]:
-    instance = explanation.instance
-    if isinstance(instance, TextInstance):
-        return {"excerpt": excerpt(instance.text, drawn, _TEXT_LIMIT)}
-    return _row(instance, drawn) if isinstance(instance, TableInstance) else _photo(instance, drawn)
-
-
-def _row(instance: TableInstance, drawn: Sequence[chart.Bar]) -> dict[str, Any]:
-    """The cells in the row's own order. In a wide row, those without a bar are folded away."""
-    bars = {bar.item.features[0]: bar for bar in drawn if not bar.is_pair}
-    cells = [
-        (name, value, bars.get(position))
-        for position, (name, value) in enumerate(zip(instance.names, instance.values, strict=True))
-    ]
-    folded = [] if len(cells) <= _OPEN_CELLS else [cell for cell in cells if cell[2] is None]
-    return {
-        "cells": [cell for cell in cells if cell[2] is not None] if folded else cells,
-        # Bars and cells share the 30 KB that a report may take.
-        "folded_cells": folded[: _FOLDED_CELLS - 2 * len(bars)],
-        "folded_count": len(folded),
-    }
-
-
-def _photo(instance: ImageInstance, drawn: Sequence[chart.Bar]) -> dict[str, Any]:
-    # Imported here, so that texts and tables do not wait for SciPy and scikit-image.
-    from limette.render.picture import shaded_picture
-
-    picture = shaded_picture(instance, drawn)
-    height, width, _ = picture.pixels.shape
-    return {
-        "shaded": _jpeg(picture.pixels, max(height, width)),
-        "original": _jpeg(picture.original, _THUMBNAIL_SIDE),
-        "width": width,
-        "height": height,
-        "regions": [(region, _path(region.loops)) for region in picture.regions],
-    }
-
-
-def _jpeg(pixels: NDArray[np.uint8], side: int) -> str:
-    from PIL import Image
-
-    image, jpeg = Image.fromarray(pixels), io.BytesIO()
-    image.thumbnail((side, side))
-    image.save(jpeg, "JPEG", quality=82)
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
-
-
-def _path(loops: Sequence[NDArray[np.float64]]) -> str:
-    return "".join(f"M{' '.join(f'{value:.0f}' for value in loop.ravel())}Z" for loop in loops)

@@ -14,7 +14,6 @@ from limette.explanation.result import Explanation, Label
 from limette.render import chart, wording
 from limette.render.formats import counted, short
 
-_NOUNS = {"text": "text", "table": "row", "image": "image"}
 _FIDELITY_BANDS = 20
 _MAX_NEW_CONCEPTS = 3
 _MAX_REASONS = 5
@@ -78,9 +77,16 @@ def whole_of(explanations: Explanations) -> Explanations:
     return explanations._picked_from[0] if explanations._picked_from else explanations
 
 
-def noun(explanations: Explanations) -> str:
-    """What one instance is called."""
-    return _NOUNS[explanations[0].instance.kind]
+def count_of(count: int, explanations: Explanations) -> str:
+    """So many of their instances: `3 rows`."""
+    words = wording.vocabulary(explanations[0])
+    return counted(count, words.instance, words.instances)
+
+
+def are_comparable(explanations: Explanations) -> bool:
+    """Whether they have features in common, and so an overall importance and picks."""
+    concepts = (item.concept for each in explanations for item in each.attributions)
+    return bool(explanations) and None not in concepts
 
 
 def by_target(explanations: Explanations) -> list[list[Explanation]]:
@@ -178,10 +184,10 @@ def importance_note(panel: Panel, example: Explanation) -> str:
     """What importance is, and what the panel leaves out."""
     note = "Importance is the square root of the sum of a feature's absolute weights, over the "
     note += "explanations that show it."
-    if example.instance.kind == "table" and example.options.get("neighborhood") != "bins":
-        note += " A column's numbers are grouped into ranges."
+    words = wording.vocabulary(example)
+    note = f"{note} {words.concepts}".strip()
     if panel.features > len(panel.lines):
-        features = counted(panel.features, wording.feature_noun(example))
+        features = counted(panel.features, words.feature)
         note += f" These are the top {len(panel.lines)} of {features}; importance() gives them all."
     return note
 

@@ -41,7 +41,7 @@ class Region:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Picture:
+class ShadedPicture:
     """RGB bytes before and after shading, enlarged where small, and the shaded segments."""
 
     original: NDArray[np.uint8]
@@ -49,7 +49,7 @@ class Picture:
     regions: list[Region]
 
 
-def shaded_picture(instance: ImageInstance, drawn: Sequence[Bar]) -> Picture:
+def shaded_picture(instance: ImageInstance, drawn: Sequence[Bar]) -> ShadedPicture:
     """Shade the drawn segments on a faded copy, where the photograph's colours cannot mislead."""
     zoom = max(1, _SIDE // max(instance.preview.shape))
     original = instance.preview.repeat(zoom, axis=0).repeat(zoom, axis=1)
@@ -73,7 +73,7 @@ def shaded_picture(instance: ImageInstance, drawn: Sequence[Bar]) -> Picture:
     stripes = np.add.outer(np.arange(len(rows)), np.arange(len(columns))) % 12 < 2
     canvas[~seen] *= 0.55
     canvas[~seen & stripes] += 60
-    return Picture(original, canvas.round().astype(np.uint8), regions)
+    return ShadedPicture(original, canvas.round().astype(np.uint8), regions)
 
 
 def _region(bar: Bar, mask: NDArray[np.bool_], *, badged: bool) -> Region:

@@ -69,7 +69,7 @@ def _report(explanations: Explanations, room: _Room) -> Markup:
     # No fidelity sorts as the lowest: it too needs a look.
     by_fidelity = np.argsort(np.nan_to_num(fidelities, nan=-np.inf), kind="stable")
     ranks = np.argsort(by_fidelity)
-    compare = whole[0].instance.kind != "image"
+    compare = overview.are_comparable(whole)
 
     def entries(places: Sequence[int]) -> list[_Entry]:
         return _entries(whole, places[: room.entries], ranks, room.size // (2 if compare else 1))
@@ -91,7 +91,8 @@ def _report(explanations: Explanations, room: _Room) -> Markup:
     return Markup(
         template.render(
             whole=whole,
-            noun=overview.noun(whole),
+            words=wording.vocabulary(whole[0]),
+            count_of=lambda count: overview.count_of(count, whole),
             median=whole[by_fidelity.item((unknown + len(whole) - 1) // 2)],
             bands=overview.fidelity_bands(whole),
             settled=sum(explanation.converged for explanation in whole),

@@ -34,9 +34,9 @@ def whole_figure(explanations: Explanations, *, pyplot: bool) -> Figure:
     whole = overview.whole_of(explanations)
     overall, each, unshown = _panels(whole)
     shown = [overall, *each]
-    noun = overview.noun(whole)
-    titles = [f"What matters across {counted(len(whole), noun)}"] + [
-        f"For {wording.output_name(p.example, p.example.target)}: {counted(p.explanations, noun)}"
+    titles = [f"What matters across {overview.count_of(len(whole), whole)}"] + [
+        f"For {wording.output_name(p.example, p.example.target)}: "
+        + overview.count_of(p.explanations, whole)
         for p in each
         if p.example
     ]

@@ -9,15 +9,12 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from limette.explanation.instances import ImageInstance, TextInstance
 from limette.explanation.result import Explanation
-from limette.render import chart, palette, wording
-from limette.render.excerpt import excerpt
+from limette.render import chart, palette, parts, wording
 from limette.render.formats import runs_leftward, short, visible
 
 _MAX_WIDTH = 100
 _MIN_WIDTH = 40
-_TEXT_LIMIT = 1200
 _ASCII = str.maketrans("█▌▐│“”…", '###|""~') | {ord("±"): "+/-"}
 
 
@@ -61,13 +58,8 @@ def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Te
         yield Text.assemble((f"{title}: {figure}.", "bold"), f" {words}")
     for warning in explanation.warnings:
         yield Text.assemble(("Warning:", "bold yellow"), f" {visible(warning)}")
-    instance = explanation.instance
-    if isinstance(instance, TextInstance):
-        yield Text()
-        yield from _shaded(instance.text, drawn, coloured)
-    elif isinstance(instance, ImageInstance):
-        cropped = " The model saw only a crop of the picture." if instance.crop else ""
-        yield Text(f"To see the segments, save the explanation as .html or .png.{cropped}", "dim")
+    for view in parts.views(explanation, drawn):
+        yield from view.terminal(coloured)
 
 
 def _phrase(phrase: wording.Phrase) -> tuple[str, str]:
@@ -125,27 +117,3 @@ def _bar(weight: float, axis: chart.Axis, track: int) -> Text:
     return Text.assemble(
         (left.rjust(zero), palette.NEGATIVE), ("│", "dim"), (right, palette.POSITIVE)
     )
-
-
-def _shaded(text: str, drawn: Sequence[chart.Bar], coloured: bool) -> Iterator[Text]:
-    """The text with its words shaded; without colour, bracketed with their signs."""
-    shown = excerpt(text, drawn, _TEXT_LIMIT)
-    passage = Text()
-    for piece in shown.pieces:
-        if piece.bar is None:
-            passage.append(piece.text, "dim" if piece.is_gap else "")
-        elif coloured:
-            passage.append(piece.text, _shading(piece.bar))
-        else:
-            passage.append(f"[{'+' if piece.bar.item.weight > 0 else '-'}{piece.text}]")
-    yield passage
-    if shown.note:
-        yield Text(shown.note, "dim")
-
-
-def _shading(bar: chart.Bar) -> str:
-    """Black on a tint, which reads on any background. Words that push down are underlined."""
-    opacity = 0.15 + palette.shade(bar.strength)
-    channels = palette.channels(palette.sign_colour(bar.item.weight))
-    tint = bytes(round(255 + (channel - 255) * opacity) for channel in channels)
-    return f"{'underline ' if bar.item.weight < 0 else ''}#000000 on #{tint.hex()}"

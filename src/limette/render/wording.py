@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from dataclasses import asdict, replace
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 
-from limette.explanation.instances import ImageInstance
 from limette.explanation.result import Attribution, Explanation, Label
-from limette.render.formats import counted, number, probability, short
+from limette.explanation.vocabulary import Vocabulary
+from limette.render.formats import counted, number, probability, short, visible
 
 _MAX_DRIVERS = 3
 # A feature under this share of the largest weight did not "mostly" drive anything.
@@ -23,18 +25,15 @@ class Phrase(NamedTuple):
     item: Attribution | None = None
 
 
-def has_slopes(explanation: Explanation) -> bool:
-    """Whether weights are slopes, which do not add up to the prediction."""
-    return explanation.options.get("neighborhood") == "slopes"
+def vocabulary(explanation: Explanation) -> Vocabulary:
+    """The neighborhood's own words, safe to show even if they came from a file."""
+    return _visible(explanation._words)
 
 
-def feature_noun(explanation: Explanation) -> str:
-    """What one feature is called."""
-    if explanation.instance.kind == "text":
-        unit = explanation.options.get("unit", "word")
-        is_known = unit in ("word", "sentence", "character")
-        return str(unit) if is_known and not explanation.options.get("tokenizer") else "token"
-    return "segment" if explanation.instance.kind == "image" else "feature"
+@lru_cache
+def _visible(words: Vocabulary) -> Vocabulary:
+    texts: dict[str, Any] = {k: visible(v) for k, v in asdict(words).items() if isinstance(v, str)}
+    return replace(words, **texts)
 
 
 def output_format(explanation: Explanation) -> Callable[[float], str]:
@@ -67,7 +66,7 @@ def reading_notes(
 ) -> list[str]:
     """How to read the `drawn` bars, and what they leave out."""
     items = explanation.attributions[:drawn]
-    notes = [_meaning(explanation)]
+    notes = [vocabulary(explanation).weight]
     if _overrules(explanation):
         notes.append(
             "The model decides by a threshold or rule of its own, not by its largest output."
@@ -79,7 +78,7 @@ def reading_notes(
     if any(len(item.features) == 2 for item in items):
         notes.append(
             "A pair comes on top of its members' own weights. It applies only when both are "
-            f"{_off(explanation)} at once, so it adds nothing to this prediction."
+            f"{vocabulary(explanation).off} at once, so it adds nothing to this prediction."
         )
     if drawn < len(explanation.attributions):
         notes.append(
@@ -94,24 +93,20 @@ def bar_name(item: Attribution) -> str:
     return short(item.description) + (" (pair)" if len(item.features) == 2 else "")
 
 
-def crop_note(instance: ImageInstance) -> str:
-    """What the hatching on a picture means, if it has any."""
-    return "The model never saw the hatched part: its crop cuts it off." if instance.crop else ""
-
-
 def sum_note(explanation: Explanation) -> str:
     """What the surrogate and its baseline are."""
     surrogate = (
         "The weights come from a surrogate: a simple stand-in for the model near this input."
     )
-    if has_slopes(explanation):
+    words = vocabulary(explanation)
+    if words.slopes:
         return f"{surrogate} Slopes are rates of change, so they do not add up to its prediction."
     if explanation.unit == "probability" and not -5e-4 < explanation.local_prediction < 1.0005:
         surrogate += " Being a plain sum, it can overshoot the range 0 to 1."
     paired = any(len(item.features) == 2 for item in explanation.attributions)
     return (
         f"{surrogate} The baseline is its {explanation.unit} with every "
-        f"{feature_noun(explanation)} {_off(explanation)}{', pairs aside' if paired else ''}."
+        f"{words.feature} {words.off}{', pairs aside' if paired else ''}."
     )
 
 
@@ -127,7 +122,7 @@ def method_note(explanation: Explanation) -> str:
     listed = "".join(
         f" · {name}:\xa0{short(value, 30)}" for name, value in settings if value is not None
     )
-    features = counted(explanation.feature_count, feature_noun(explanation))
+    features = counted(explanation.feature_count, vocabulary(explanation).feature)
     return f"LIME on {features}{listed}"
 
 
@@ -240,8 +235,8 @@ def _causes(explanation: Explanation) -> list[Phrase]:
         [Phrase("; "), *_listed(explanation, pairs), Phrase(" act together")] if pairs else []
     )
     if not singles:
-        return together or [Phrase(f"; no {feature_noun(explanation)} clearly moves it")]
-    if has_slopes(explanation):
+        return together or [Phrase(f"; no {vocabulary(explanation).feature} clearly moves it")]
+    if vocabulary(explanation).slopes:
         named = _listed(explanation, singles[:_MAX_DRIVERS])
         return [Phrase(", and responds most to "), *named, *together]
     leads_up = singles[0].weight > 0
@@ -270,31 +265,9 @@ def _listed(explanation: Explanation, items: Sequence[Attribution]) -> list[Phra
 
 
 def _mention(explanation: Explanation, item: Attribution) -> str:
-    if explanation.instance.kind == "image":
-        return f"segment{'s' if len(item.features) == 2 else ''} {short(item.name)}"
+    namings = {explanation.instance.part_of(at).content.naming for at in item.features}
+    if namings == {"numbered"}:
+        plural = "s" if len(item.features) == 2 else ""
+        return f"{vocabulary(explanation).feature}{plural} {short(item.name)}"
     name = short(item.description, 60)
-    return f"“{name}”" if explanation.instance.kind == "text" else name
-
-
-def _off(explanation: Explanation) -> str:
-    if explanation.instance.kind == "text":
-        return "masked" if explanation.options.get("mask") else "removed"
-    if explanation.instance.kind == "image":
-        return "hidden"
-    if explanation.options.get("neighborhood") == "bins":
-        return "outside this row's range or category"
-    return "changed" if has_slopes(explanation) else "redrawn from the data"
-
-
-def _meaning(explanation: Explanation) -> str:
-    if explanation.instance.kind != "table":
-        cause = f"the {feature_noun(explanation)} adds, against the same input with it"
-        return f"A weight is what {cause} {_off(explanation)}."
-    if has_slopes(explanation):
-        return (
-            "A number's weight is what raising it by one standard deviation adds. "
-            "A category's is what it adds over the other categories."
-        )
-    if explanation.options.get("neighborhood") == "bins":
-        return "A weight is what being in this range or category adds, against being outside it."
-    return "A weight is what this value adds, against a value drawn at random from its column."
+    return f"“{name}”" if namings == {"quoted"} else name

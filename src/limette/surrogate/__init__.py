@@ -1,1 +1,1 @@
-"""Numbers only: sampling designs, the estimator, selection, standard errors and fidelity."""
+"""One weighted least-squares fit with intervals, for any sample."""

@@ -1,16 +1,14 @@
-"""Estimate the model's moments: exactly for the control variate, by sampling for the rest."""
+"""Estimate the model's moments: exactly for any control variate, by sampling for the rest."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from limette.surrogate.coding import sum_rows
-from limette.surrogate.control import Control
-from limette.surrogate.draws import Floats, Ints
-from limette.surrogate.laws import Law
+from limette.arrays import Floats, Ints, sum_rows
+from limette.sampling.laws import Law, join_sets
+from limette.sampling.sample import WeightedSample
+from limette.surrogate.control.variate import ControlVariate
 from limette.surrogate.noise import Noise
-from limette.surrogate.polynomial import join_sets
-from limette.surrogate.sample import Sample
 
 
 def cross_covariance(law: Law, pairs: Ints) -> Floats:
@@ -26,17 +24,17 @@ class Estimator:
     Attributes:
         sample: The rows.
         values: The model's output at each.
-        control: None where every mask was tried.
+        control: None where the design offers none.
         level: The mean of what the control variate misses.
         offsets: (d,), its mean miss at each forced level, which it has hardly seen.
-        residuals: What is left, with weighted mean 0. All sampling error comes from them,
-            and from `noise`.
+        residuals: What is left, with weighted mean 0. Under a known law, all sampling error
+            comes from them, and from `noise`.
         noise: A random model's, in the values.
     """
 
-    sample: Sample
+    sample: WeightedSample
     values: Floats
-    control: Control | None
+    control: ControlVariate | None
     level: float
     offsets: Floats
     residuals: Floats
@@ -44,15 +42,18 @@ class Estimator:
 
     @classmethod
     def of(
-        cls, sample: Sample, values: Floats, control: Control | None, noise: Noise | None
+        cls,
+        sample: WeightedSample,
+        values: Floats,
+        control: ControlVariate | None,
+        noise: Noise | None,
     ) -> "Estimator":
         """Split the values into those parts."""
         residuals, weights = values.copy(), sample.weights
-        if control is not None and sample.training is not None:
-            rows = sample.training.rows
-            residuals[rows] -= control.held_out
-            if sample.later is not None:
-                residuals[rows.stop :] -= control.predict(sample.later)
+        if control is not None and (training := sample.training) is not None:
+            residuals[training.rows] -= control.held_out
+            if training.later is not None:
+                residuals[training.rows.stop :] -= control.predict(training.later)
         offsets = np.zeros(sample.law.features)
         for feature in sample.forced:
             on = sample.off[:, feature] == 0
@@ -66,7 +67,7 @@ class Estimator:
     @property
     def is_sampled(self) -> bool:
         """Whether another run could give other weights."""
-        return self.noise is not None or self.control is not None
+        return self.noise is not None or not self.sample.exhaustive
 
     def typical_deviation(self) -> float:
         """The mean distance of the values from their mean, away from the instance."""
@@ -77,14 +78,14 @@ class Estimator:
     def covariances(self, pairs: Ints) -> tuple[float, Floats, Floats]:
         """E[f], and f's covariance with each feature's `off` and with each pair's product."""
         law, off = self.sample.law, self.sample.off
-        pulls = self.sample.weights * self.residuals
+        weighted = self.sample.weights * self.residuals
         mean, doubles = self.level, np.zeros(0)
-        singles = sum_rows(off, pulls) - law.covariance.times(self.offsets)
+        singles = sum_rows(off, weighted) - law.covariance.times(self.offsets)
         if len(pairs):
-            doubles = pulls @ (off[:, pairs[:, 0]] * off[:, pairs[:, 1]])
+            doubles = weighted @ (off[:, pairs[:, 0]] * off[:, pairs[:, 1]])
             doubles -= cross_covariance(law, pairs) @ self.offsets
-        if self.control is not None:
-            level, first, second = self.control.moments(law, self.sample.states, pairs)
+        if self.control is not None and (training := self.sample.training) is not None:
+            level, first, second = self.control.moments(training.law, training.shares, pairs)
             mean += level
             singles += first - level * law.mean
             if len(pairs):
@@ -93,6 +94,7 @@ class Estimator:
 
     def mask_means(self, rows: slice) -> Floats:
         """At these rows, the control variate's mean over the values that each mask could draw."""
+        off, training = self.sample.off[rows], self.sample.training
         assert self.control is not None
-        off = self.sample.off[rows]
-        return self.level + self.control.given_masks(off, off.sum(axis=1), self.sample.states)
+        assert training is not None
+        return self.level + self.control.given_masks(off, off.sum(axis=1), training.shares)

@@ -2,10 +2,7 @@
 
 import math
 
-import numpy as np
-
-from limette.surrogate.coding import sum_rows
-from limette.surrogate.draws import Floats
+from limette.arrays import Floats, sum_rows
 from limette.surrogate.solver import Solution
 
 # Enough masks to average a smooth function over.
@@ -13,9 +10,13 @@ _MASKS = 768
 
 
 def held_out_fidelity(solution: Solution) -> tuple[float, float]:
-    """Weighted R², with each row's own pull on the surrogate taken back out; and its error."""
-    measure = _against_mask_means if solution.estimator.sample.twins else _against_outputs
-    unexplained, total, error = measure(solution)
+    """Weighted R², with each row's own influence on the surrogate taken back out; and its error."""
+    replicates = solution.estimator.sample.replicate_weights
+    unexplained, total, error = (
+        _against_outputs(solution)
+        if replicates is None
+        else _against_mask_means(solution, replicates)
+    )
     if total <= 0:
         return 0.0, 1.0
     # Rounded, so that an exact fit scores exactly 1.
@@ -27,21 +28,23 @@ def _against_outputs(solution: Solution) -> tuple[float, float, float]:
     estimator = solution.estimator
     sample, values = estimator.sample, estimator.values
     misses = values - solution.predict()
-    if sample.chance.any():
-        misses += solution.leverage() * estimator.residuals
+    if sample.exclusion.any():
+        misses += solution.leverage() * solution.residuals()
     deviations = values - sample.weights @ values
     unexplained, total = float(sample.weights @ misses**2), float(sample.weights @ deviations**2)
     ratio = unexplained / total if total else 0.0
-    variance = (sample.weights * (misses**2 - ratio * deviations**2)) ** 2 @ sample.chance
+    variance = (sample.weights * (misses**2 - ratio * deviations**2)) ** 2 @ sample.exclusion
     if estimator.noise is not None:
         # Noise that repeats have measured is no part of the mean output.
-        noises = sample.weights * (1 - sample.chance) * estimator.noise.variances
+        noises = sample.weights * (1 - sample.exclusion) * estimator.noise.variances
         variance += 4 * (sample.weights * (misses - ratio * deviations) ** 2) @ noises
         unexplained, total = max(unexplained - noises.sum(), 0.0), total - noises.sum()
     return float(unexplained), float(total), math.sqrt(variance)
 
 
-def _against_mask_means(solution: Solution) -> tuple[float, float, float]:
+def _against_mask_means(
+    solution: Solution, replicate_weights: Floats
+) -> tuple[float, float, float]:
     """As above, for the model's mean at each mask, as no mask can predict the values drawn.
 
     The miss is the control variate's, which is known, plus the mean residual at the mask. The
@@ -59,20 +62,17 @@ def _against_mask_means(solution: Solution) -> tuple[float, float, float]:
         variance = rest**2 * (shares**2 @ (terms[1:] - mean) ** 2)
         return float(sample.weights[0] * terms[0] + rest * mean), float(variance)
 
-    twinned = sample.weights * (sample.partners != np.arange(len(residuals)))
-    if sample.density is not None:
-        twinned /= sample.density[sample.partners]
     main, main_variance = average(known * (known + 2 * residuals[some]), sample.weights[some])
-    rest, rest_variance = average(residuals * residuals[sample.partners], twinned)
+    rest, rest_variance = average(residuals * residuals[sample.partners], replicate_weights)
 
     # The weights' own noise is in both parts, and is no part of the model's variance.
-    pulls = sample.weights * residuals
-    noise = float(pulls @ (solution.leverage() * residuals))
-    correction = sum_rows(sample.off, pulls)
-    own_pull = min(float(correction @ solution.covariance.solve(correction)), noise)
-    unexplained = max(main + max(rest, 0.0) + 2 * own_pull, 0.0)
+    weighted = sample.weights * residuals
+    noise = float(weighted @ (solution.leverage() * residuals))
+    correction = sum_rows(sample.off, weighted)
+    own_influence = min(float(correction @ solution.covariance.solve(correction)), noise)
+    unexplained = max(main + max(rest, 0.0) + 2 * own_influence, 0.0)
     total = solution.explained + unexplained - 2 * noise
-    # Each pair of twins gave its product twice. Noise also moves what the surrogate explains.
+    # Each pair of replicates gave its product twice. Noise also moves what the surrogate explains.
     variance = main_variance + 2 * rest_variance
     if total > 0:
         share = min(unexplained / total, 1.0)

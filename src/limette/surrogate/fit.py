@@ -2,21 +2,22 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from limette.arrays import Floats, Ints
 from limette.errors import LimetteError
-from limette.surrogate import selection
-from limette.surrogate.control import Control
-from limette.surrogate.draws import Floats, Ints
+from limette.sampling.cache import Cache
+from limette.sampling.sample import WeightedSample
+from limette.surrogate.control.learning import learn_control
+from limette.surrogate.control.screening import needs_screening
 from limette.surrogate.estimator import Estimator
 from limette.surrogate.fidelity import held_out_fidelity
 from limette.surrogate.intervals import Z
-from limette.surrogate.learning import learn_control
 from limette.surrogate.noise import Noise
 from limette.surrogate.pairs import choose_pairs
-from limette.surrogate.sample import Sample, Shared, once
-from limette.surrogate.screening import needs_screening
+from limette.surrogate.selection import Selection, along_path, highest_weights
 from limette.surrogate.solver import NO_PAIRS, Solution, solve
 
 # Weights below this share of the values' range are rounding error, unless a few values make
@@ -27,23 +28,6 @@ _ROUNDING, _LONG_RANGE = 1e-7, 100
 _IMPLAUSIBLE = 4
 # Residuals below this share of the values' typical deviation are rounding error too.
 _EXACT = 1e-3
-# Selections look at this many more features than they need, from each end of the full ranking.
-_SPARE_CANDIDATES = 256
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    """What to fit.
-
-    Attributes:
-        shown: How many features to report; None for all.
-        selection: One of `SELECTIONS`, or None to keep every feature in the fit.
-        pairs: At most this many pair terms are added.
-    """
-
-    shown: int | None
-    selection: str | None
-    pairs: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,9 +42,11 @@ class Fit:
         rest: The sum of the switches' weights that are not shown.
         intercept: The surrogate with every switch off.
         at_instance: The surrogate at the instance.
-        solution: The fit in standard units; None where the values never change.
+        solution: The fit in standard units; None where the values never change, or the weights
+            were fitted elsewhere.
         plausible: Whether the weights are of a size that the outputs allow.
         unseen: The most by which rare levels that were never drawn could move a weight.
+        score: The R² of weights that were fitted elsewhere.
     """
 
     terms: tuple[tuple[int, ...], ...]
@@ -73,6 +59,7 @@ class Fit:
     solution: Solution | None
     plausible: bool = True
     unseen: float = 0.0
+    score: float | None = None
 
     def relative_width(self) -> float:
         """The widest half-width over the largest weight."""
@@ -83,16 +70,16 @@ class Fit:
         """Whether rare levels that were never drawn could move a weight past the tolerance."""
         return bool(self.unseen > tolerance * np.abs(self.weights).max(initial=0))
 
-    def fidelity(self) -> tuple[float, float] | tuple[None, None]:
+    def fidelity(self) -> tuple[float | None, float | None]:
         """See `held_out_fidelity`."""
-        return (None, None) if self.solution is None else held_out_fidelity(self.solution)
+        return (self.score, None) if self.solution is None else held_out_fidelity(self.solution)
 
     def is_exact(self) -> bool:
-        """Whether the control variate left nothing of the rows that were drawn."""
+        """Whether the rows that were drawn left no residual."""
         if self.solution is None:
             return False
         estimator = self.solution.estimator
-        left = np.abs(estimator.residuals[estimator.sample.weights > 0]).max()
+        left = np.abs(self.solution.residuals()[estimator.sample.weights > 0]).max()
         return bool(left < _EXACT * estimator.typical_deviation())
 
     def led_by_outliers(self) -> list[int]:
@@ -113,25 +100,39 @@ class Fit:
         return found
 
 
-def is_screened(sample: Sample) -> bool:
+def is_screened(sample: WeightedSample) -> bool:
     """Whether the sample is too small for all its features to be fitted together."""
     training = sample.training
     return training is not None and needs_screening(sample.law.features, len(training.weights))
 
 
 def fit_surrogate(
-    sample: Sample,
+    sample: WeightedSample,
     values: Floats,
-    request: Request,
     *,
-    probabilities: bool,
-    shared: Shared,
-    name: Hashable,
+    num_features: int | None = None,
+    selection: Selection | None = None,
+    interactions: int = 0,
+    probabilities: bool = False,
     noise: Noise | None = None,
+    cache: Cache | None = None,
+    key: Hashable = None,
 ) -> Fit:
-    """Fit the values. `name` tells them from others that the same sample may have."""
+    """The weighted least-squares fit of the values, one for each row of the sample.
+
+    Args:
+        sample: The rows. A control variate is used if they offer one.
+        values: What to explain.
+        num_features: As in `explain`, like the next two.
+        selection: None keeps every feature in the fit.
+        interactions: At most this many pair terms are added.
+        probabilities: Whether the values are such.
+        noise: A random model's, in the values.
+        cache: Keeps the control variate for other instances, where the design allows that.
+        key: Tells these values from others in that cache.
+    """
     d = sample.law.features
-    count = d if request.shown is None else min(request.shown, d)
+    count = d if num_features is None else min(num_features, d)
     seen = values[sample.weights > 0]
     if np.ptp(seen) <= 4 * np.finfo(float).eps * np.abs(seen).max():
         zeros, level = np.zeros(count), float(seen[0])
@@ -139,26 +140,37 @@ def fit_surrogate(
         return Fit(terms, zeros, zeros, zeros, 0.0, level, level, None)
 
     # Standard units, taken from the rows that instances may share, keep rounding out of the way.
-    training = sample.training
+    training, control = sample.training, None
     common = values if training is None else values[training.rows]
     origin = float(np.average(common, weights=None if training is None else training.weights))
     unit = float(np.ptp(common) or np.ptp(seen))
-    given, values = values if probabilities else None, (values - origin) / unit
-    control = _control(sample, values, request, given, shared, name)
+    values = (values - origin) / unit
+    if training is not None:
+        learn = partial(
+            learn_control,
+            training,
+            values[training.rows],
+            probabilities=common if probabilities else None,
+            all_pairs=interactions > 0,
+        )
+        if cache is None or training.key is None:
+            control = learn()
+        else:
+            control = cache.get((training.key, key, probabilities), learn)
     if noise is not None:
         noise = replace(noise, variances=noise.variances / unit / unit)
     estimator = Estimator.of(sample, values, control, noise)
     moments = estimator.covariances(NO_PAIRS)
     solution = solve(estimator, moments)
 
-    pairs = choose_pairs(solution, request.pairs) if request.pairs else NO_PAIRS
+    pairs = choose_pairs(solution, interactions) if interactions else NO_PAIRS
     if len(pairs):
         moments = estimator.covariances(pairs)
         solution = solve(estimator, moments, None, pairs)
-    shown = _select(solution, moments[1], count, request.selection)
+    shown = _select(solution, moments[1], count, selection)
     if len(pairs):
         shown = np.union1d(shown, pairs)
-    if request.selection is not None:
+    if selection is not None:
         solution = solve(estimator, moments, shown, pairs)
 
     floor = _ROUNDING * min(np.ptp(seen), _LONG_RANGE * unit * estimator.typical_deviation())
@@ -192,46 +204,12 @@ def fit_surrogate(
         solution=solution,
         plausible=bool(largest <= _IMPLAUSIBLE * np.ptp(seen)),
         # Only a probability has a bound on how far one level can move it.
-        unseen=sample.missed if probabilities or not sample.missed else np.inf,
+        unseen=sample.undrawn_share if probabilities or not sample.undrawn_share else np.inf,
     )
 
 
-def _control(
-    sample: Sample,
-    values: Floats,
-    request: Request,
-    probabilities: Floats | None,
-    shared: Shared,
-    name: Hashable,
-) -> Control | None:
-    training = sample.training
-    if training is None:
-        return None
-
-    def learn() -> Control:
-        return learn_control(
-            training,
-            sample.law,
-            values[training.rows],
-            probabilities=None if probabilities is None else probabilities[training.rows],
-            curved=sample.shifts is None,
-            all_pairs=request.pairs > 0,
-        )
-
-    if training.key is None:
-        return learn()
-    return once(shared, (training.key, name, probabilities is None), learn)
-
-
-def _select(full: Solution, moments: Floats, count: int, method: str | None) -> Ints:
+def _select(full: Solution, moments: Floats, count: int, method: Selection | None) -> Ints:
     """The features to show."""
-    if method in (None, "highest_weights") or count == len(moments):
-        return selection.highest_weights(full.slopes, count)
-    covariance = full.covariance
-    # Features differ only in their own moment and variance, so the choice lies at the extremes.
-    reach = count + _SPARE_CANDIDATES
-    ranks = np.argsort(moments * np.sqrt(covariance.precision), kind="stable")
-    ranks = ranks[covariance.diagonal[ranks] > 0]
-    candidates = np.union1d(ranks[:reach], ranks[-reach:])
-    choose = selection.forward if method == "forward" else selection.lasso_path
-    return candidates[choose(covariance.dense(candidates), moments[candidates], count)]
+    if method is None or method == "highest_weights" or count == len(moments):
+        return highest_weights(full.slopes, count)
+    return along_path(full.covariance, moments, count, method)

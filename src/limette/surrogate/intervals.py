@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from limette.surrogate.draws import Floats
+from limette.arrays import Floats
 from limette.surrogate.estimator import Estimator
 
 Z = 1.959964
@@ -17,43 +17,45 @@ def _student_quantile(freedom: Floats) -> Floats:
     return np.asarray(np.polyval([1.590, 2.556, 2.822, 2.372, Z], 1 / freedom))
 
 
-def intervals(estimator: Estimator, blocks: Iterable[Floats]) -> tuple[Floats, Floats]:
+def intervals(
+    estimator: Estimator, residuals: Floats, blocks: Iterable[Floats]
+) -> tuple[Floats, Floats]:
     """The standard error and 95% half-width of Σ weight × gain × value, for each row of gains."""
     weights = estimator.sample.weights
-    typical = float(weights[1:] @ estimator.residuals[1:] ** 2 / weights[1:].sum())
-    variances, unsteadiness, cubes, usual_pulls = np.concatenate(
-        [_spread(estimator, gains * weights, typical) for gains in blocks], axis=1
+    typical = float(weights[1:] @ residuals[1:] ** 2 / weights[1:].sum())
+    variances, unsteadiness, cubes, usual_influence = np.concatenate(
+        [_spread(estimator, residuals, gains * weights, typical) for gains in blocks], axis=1
     )
     freedom = np.maximum(2 * variances**2 / (unsteadiness + 1e-300), 2)
     errors = np.sqrt(variances)
     # A perfect fit to the rows that were drawn does not show that the next would have fitted.
-    least = usual_pulls * estimator.typical_deviation()
+    least = usual_influence * estimator.typical_deviation()
     lean = _PER_SKEWNESS * np.abs(cubes) / (variances + 1e-300)
     widths = errors * _student_quantile(freedom) + lean
     return np.maximum(errors, least / Z), np.maximum(widths, least)
 
 
-def _spread(estimator: Estimator, pulls: Floats, typical: float) -> Floats:
-    """For each row of pulls: the variance, its variance, the third moment, and the usual pull."""
+def _spread(estimator: Estimator, residuals: Floats, influence: Floats, typical: float) -> Floats:
+    """For each weight: the variance, its variance, the third moment, and the usual influence."""
     sample, noise = estimator.sample, estimator.noise
-    variances, unsteadiness = np.zeros((2, len(pulls)))
+    variances, unsteadiness = np.zeros((2, len(influence)))
     if noise is not None:
         # A row that was drawn by chance shows its noise in its residual. The others do not.
-        terms = pulls**2 * ((1 - sample.chance) * noise.variances)
+        terms = influence**2 * ((1 - sample.exclusion) * noise.variances)
         variances = terms.sum(axis=1)
         unsteadiness = 2 * (terms**2 @ (1 / noise.calls) + variances**2 / noise.freedom)
-    pulls *= np.sqrt(sample.chance)
-    terms = pulls * estimator.residuals
+    influence *= np.sqrt(sample.exclusion)
+    terms = influence * residuals
     second = np.flatnonzero(sample.partners < np.arange(len(sample.partners)))
     if len(second):
         terms[:, second - 1] += terms[:, second]
         terms[:, second] = 0
     cubes = np.einsum("ij,ij,ij->i", terms, terms, terms)
     terms *= terms
-    pulls *= pulls
+    influence *= influence
     # One more row guards a weight that rests on a few: as large as the largest, or with a typical
     # residual at the most influential row, where those seen happen to be small.
-    guard = np.maximum(terms.max(axis=1), pulls.max(axis=1) * typical)
+    guard = np.maximum(terms.max(axis=1), influence.max(axis=1) * typical)
     variances += terms.sum(axis=1) + guard
     unsteadiness += np.einsum("ij,ij->i", terms, terms) + guard**2
-    return np.stack([variances, unsteadiness, cubes, np.sqrt(pulls.mean(axis=1))])
+    return np.stack([variances, unsteadiness, cubes, np.sqrt(influence.mean(axis=1))])

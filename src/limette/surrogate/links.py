@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from limette.surrogate.draws import Floats
+from limette.arrays import Floats
 
 
 def sigmoid(log_odds: Floats | float) -> Floats:

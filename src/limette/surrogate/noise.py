@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limette.surrogate.draws import Floats, Ints
-from limette.surrogate.sample import Sample, balanced
+from limette.arrays import Floats, Ints
+from limette.sampling.sample import WeightedSample, balanced
 
 # However little the instance counts in the fit, its own mean output is shown.
 _INSTANCE_SHARE = 1 / 32
@@ -42,12 +42,12 @@ def average(values: Floats, rows: Ints, repeated: Floats) -> tuple[Floats, Noise
     return means, Noise((squares + squares.sum() / len(rows)) / calls**2, calls)
 
 
-def repeats_due(sample: Sample, calls: int) -> int:
+def repeats_due(sample: WeightedSample, calls: int) -> int:
     """How many of a budget's calls should be repeats."""
     return int(max(min(_certain(sample).sum(), _MAX_SHARE) * calls, _for_instance(calls)))
 
 
-def choose_repeats(sample: Sample, earlier: Ints, count: int) -> Ints:
+def choose_repeats(sample: WeightedSample, earlier: Ints, count: int) -> Ints:
     """The rows to ask about again, so that each row's calls are in proportion to its weight."""
     shares, total = _certain(sample), len(earlier) + count
     due = shares / (shares.sum() or 1) * total
@@ -61,6 +61,6 @@ def _for_instance(calls: int) -> float:
     return min(_INSTANCE_SHARE * calls, _MAX_FOR_INSTANCE)
 
 
-def _certain(sample: Sample) -> Floats:
+def _certain(sample: WeightedSample) -> Floats:
     """The weight of each row that no other could stand in for: only repeats lessen its noise."""
-    return balanced(sample.weights) * (1 - sample.chance)
+    return balanced(sample.weights) * (1 - sample.exclusion)

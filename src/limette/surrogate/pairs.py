@@ -4,11 +4,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from limette.surrogate.draws import Ints
+from limette.arrays import Ints
+from limette.surrogate.control.products import strongest_products
+from limette.surrogate.control.screening import MAX_FITTED
 from limette.surrogate.intervals import Z
-from limette.surrogate.laws import CountLaw
-from limette.surrogate.products import strongest_products
-from limette.surrogate.screening import MAX_FITTED
 from limette.surrogate.selection import highest_weights
 from limette.surrogate.solver import NO_PAIRS, Solution, solve
 
@@ -64,7 +63,7 @@ def _candidates(singles: Solution, limit: int) -> Ints:
     varying = np.flatnonzero(singles.covariance.diagonal > 0)
     features = np.sort(varying[highest_weights(singles.slopes[varying], MAX_FITTED)])
     columns = sample.off[:, features].astype(np.float32)
-    if isinstance(sample.law, CountLaw) and len(features) > 16:
+    if len(sample.law.count_weights) > 1 and len(features) > 16:
         # Any two features are off together when the count is high, which makes them no pair.
         columns -= sample.off.mean(axis=1, dtype=np.float32)[:, None]
     else:
@@ -72,7 +71,7 @@ def _candidates(singles: Solution, limit: int) -> Ints:
     # Where values are drawn, the control variate can take out much of their noise.
     values = (
         estimator.mask_means(slice(None)) + estimator.residuals
-        if sample.twins
+        if sample.replicate_weights is not None
         else estimator.values
     )
     misses = values - singles.predict()

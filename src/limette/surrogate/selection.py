@@ -1,10 +1,23 @@
 """Choose K features from the moments of a weighted least-squares problem."""
 
+from typing import Literal, TypeAlias
+
 import numpy as np
 
-from limette.surrogate.draws import Floats, Ints
+from limette.arrays import Floats, Ints
+from limette.sampling.covariance import Covariance
 
-SELECTIONS = ("highest_weights", "forward", "lasso_path")
+Selection: TypeAlias = Literal["highest_weights", "forward", "lasso_path"]
+
+# Selections look at this many more features than they need, from each end of the full ranking.
+_SPARE_CANDIDATES = 256
+
+
+def along_path(covariance: Covariance, moments: Floats, count: int, method: Selection) -> Ints:
+    """Up to `count` features, by forward selection or else by the lasso."""
+    candidates = covariance.candidates(moments, count + _SPARE_CANDIDATES)
+    choose = forward if method == "forward" else lasso_path
+    return candidates[choose(covariance.dense(candidates), moments[candidates], count)]
 
 
 def highest_weights(weights: Floats, count: int) -> Ints:

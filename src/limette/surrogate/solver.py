@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from limette.surrogate.coding import row_blocks, sum_columns
-from limette.surrogate.covariance import Covariance
-from limette.surrogate.draws import Floats, Ints
+from limette.arrays import Floats, Ints, row_blocks, sum_columns
+from limette.sampling.covariance import Covariance
+from limette.sampling.laws import EmpiricalLaw, join_sets
 from limette.surrogate.estimator import Estimator, cross_covariance
 from limette.surrogate.intervals import intervals
-from limette.surrogate.polynomial import join_sets
 
 NO_PAIRS: Ints = np.zeros((0, 2), dtype=np.intp)
+# A row with less slack than this is fitted by itself alone.
+_NO_SLACK = 1e-9
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,16 +63,21 @@ class Solution:
 
     def leverage(self) -> Floats:
         """How much of each row's own residual the surrogate has taken up."""
-        sample, precision = self.estimator.sample, self.covariance.precision
-        off, mean = sample.off, sample.law.mean
-        if sample.shifts is None:
-            sums = sum_columns(off, np.column_stack([precision * (1 - 2 * mean), precision]))
-            squares, totals = sums[:, 0] + precision @ mean**2, sums[:, 1] - precision @ mean
-        else:
-            blocks = ((off[rows] - mean) ** 2 @ precision for rows in row_blocks(*off.shape))
-            squares, totals = np.concatenate(list(blocks)), np.zeros(len(off))
-        distances = 1 + squares - self.covariance.coupling * totals**2 + len(self.pairs)
-        return np.asarray(sample.weights * sample.chance * distances)
+        sample = self.estimator.sample
+        distances = self.covariance.leverage(sample.off, sample.law.mean) + len(self.pairs)
+        return np.asarray(sample.weights * sample.exclusion * distances)
+
+    def residuals(self) -> Floats:
+        """At each row, what its having been drawn puts into the weights."""
+        estimator = self.estimator
+        if not isinstance(estimator.sample.law, EmpiricalLaw):
+            return estimator.residuals
+        # The sample's own covariance makes the linear part exact, so only the misses count: each
+        # as if its row were left out. Where the others say nothing of a row, take their mean.
+        misses, slack = estimator.values - self.predict(), 1 - self.leverage()
+        return np.where(
+            slack > _NO_SLACK, misses / np.maximum(slack, _NO_SLACK), estimator.residuals
+        )
 
     def _gains(self, features: Ints) -> Iterator[Floats]:
         """In blocks, what a unit of weighted output at each row adds to each feature's slope.
@@ -79,18 +85,14 @@ class Solution:
         The pairs' strengths come last.
         """
         sample = self.estimator.sample
-        off, mean, precision = sample.off, sample.law.mean, self.covariance.precision
-        common = np.zeros(1)
-        if self.covariance.coupling:
-            common = self.covariance.coupling * (sum_columns(off, precision) - precision @ mean)
+        off, mean = sample.off, sample.law.mean
         paired = np.zeros((0, len(off)))
         if len(self.pairs):
             left = self.products(off) - sample.law.moment(self.pairs)
             left -= sum_columns(off, self.through.T) - self.through @ mean
             paired = self.pair_inverse @ left.T
-        for block in row_blocks(len(features), len(off)):
-            some = features[block]
-            gains = (off.T[some] - mean[some, None] - common) * precision[some, None]
+        blocks = [features[block] for block in row_blocks(len(features), len(off))]
+        for some, gains in zip(blocks, self.covariance.gains(off, mean, blocks), strict=True):
             if len(self.pairs):
                 gains -= self.through.T[some] @ paired
             yield gains
@@ -102,7 +104,7 @@ class Solution:
         count = len(features) + len(self.pairs)
         if not (count and self.estimator.is_sampled):
             return np.zeros(count), np.zeros(count)
-        return intervals(self.estimator, self._gains(features))
+        return intervals(self.estimator, self.residuals(), self._gains(features))
 
 
 def solve(
@@ -114,7 +116,9 @@ def solve(
     """Minimise the weighted squared error over these features (None for all) and pairs."""
     law = estimator.sample.law
     mean, singles, doubles = moments
-    covariance = law.covariance if features is None else law.covariance.restrict(features)
+    covariance: Covariance = (
+        law.covariance if features is None else law.covariance.restrict(features)
+    )
     constant = estimator.sample.constant
     if constant is not None and constant.any():
         covariance = covariance.restrict(np.flatnonzero(~constant))

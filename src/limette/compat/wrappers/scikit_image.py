@@ -39,6 +39,12 @@ class SegmentationAlgorithm(BaseWrapper):
     Args:
         algo_type: `"quickshift"`, `"felzenszwalb"` or `"slic"`.
         **target_params: Options of that scikit-image function. Others are dropped.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.wrappers.scikit_image import SegmentationAlgorithm
+        >>> SegmentationAlgorithm("slic", n_segments=4)(np.ones((20, 20, 3))).shape
+        (20, 20)
     """
 
     def __init__(self, algo_type: str, **target_params: Any) -> None:

@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from limette.arrays import Bools, Floats, Ints
 from limette.neighborhoods.image.picture import Pixels
 from limette.neighborhoods.image.regions import Labels
-from limette.surrogate.draws import Bools, Floats, Ints
 
 Crop: TypeAlias = tuple[int, int, int, int]
 

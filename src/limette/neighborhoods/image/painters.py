@@ -5,9 +5,9 @@ from typing import Any, Protocol, final
 
 import numpy as np
 
+from limette.arrays import Bools
 from limette.neighborhoods.image.picture import Picture, Pixels, is_tensor, to_pillow
 from limette.neighborhoods.image.regions import Labels, Regions
-from limette.surrogate.draws import Bools
 
 # This much of the image and the fill stays in the processor's cache for the whole batch.
 _STRIP_BYTES = 1 << 17

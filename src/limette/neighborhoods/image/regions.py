@@ -6,8 +6,8 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from limette.arrays import Floats, Ints
 from limette.neighborhoods.image.picture import Pixels
-from limette.surrogate.draws import Floats, Ints
 
 Labels: TypeAlias = NDArray[np.integer[Any]]
 

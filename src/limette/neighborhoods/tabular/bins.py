@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from limette.surrogate.draws import Ints
+from limette.arrays import Ints
 
 _READABLE_DIGITS = 4
 

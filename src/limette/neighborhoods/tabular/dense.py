@@ -8,26 +8,26 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from limette.arrays import Floats, Ints, row_blocks
 from limette.errors import check_feature_count
 from limette.neighborhoods.tabular.cells import is_missing
 from limette.neighborhoods.tabular.conform import held, make_room, needs
 from limette.neighborhoods.tabular.digest import digest
 from limette.neighborhoods.tabular.group import Group
+from limette.neighborhoods.tabular.methods import Method
 from limette.neighborhoods.tabular.neighborhood import (
+    BinnedRows,
     Features,
-    Located,
-    Method,
-    Part,
+    RowInputs,
     RowNeighborhood,
 )
-from limette.neighborhoods.tabular.options import Options
+from limette.neighborhoods.tabular.options import TableOptions
 from limette.neighborhoods.tabular.rows import Given, Rows
 from limette.neighborhoods.tabular.scale import Scale
 from limette.neighborhoods.tabular.storage.frames import Frame
 from limette.neighborhoods.tabular.storage.protocol import Column
 from limette.neighborhoods.tabular.tally import tally
-from limette.surrogate.coding import row_blocks
-from limette.surrogate.draws import Floats, Ints
+from limette.sampling.kernels import Kernel
 
 # A cell costs its draw, its position, its value and the table's copy of it.
 _BYTES_PER_CELL = 32
@@ -58,9 +58,7 @@ class _Layout:
 class DenseTable:
     """Each column's distinct values and their counts: all that is kept of the data."""
 
-    def __init__(
-        self, frame: Frame, options: Options, method: Method, kernel_width: float | None
-    ) -> None:
+    def __init__(self, frame: Frame, options: TableOptions, method: Method, kernel: Kernel) -> None:
         self.header = options.header
         named_members = _named_members(options)
         check_feature_count(len(named_members), "Drop columns, or join some with groups=.")
@@ -86,8 +84,8 @@ class DenseTable:
                 levels[j] = levels[j].take(member_levels)
         positions = range(self.header.width)
         self._scales = [quantities.get(j, scales[j]) for j in positions]  # They read rows' values.
-        self._as_floats = [method == "slopes" and scales[j].kind == "number" for j in positions]
-        self._features = Features.of(method, features, kernel_width)
+        self._as_floats = [method.shifts and scales[j].kind == "number" for j in positions]
+        self._features = Features.of(method, features, kernel)
         self._layout = _Layout(
             [members for _, members in named_members],
             self._for_model([levels[j] for j in positions]),
@@ -111,8 +109,8 @@ class DenseTable:
             alike[tuple(column[row] for column in marks)].append(row)
         found: dict[int, RowNeighborhood] = {}
         for positions in alike.values():
-            located = self._locate(given, np.array(positions))
-            found |= {row: RowNeighborhood(located, i) for i, row in enumerate(positions)}
+            binned = self._locate(given, np.array(positions))
+            found |= {row: RowNeighborhood(binned, i) for i, row in enumerate(positions)}
         return [found[row] for row in range(len(rows))]
 
     def _conformed(self, position: int, given: Given) -> Given:
@@ -127,7 +125,7 @@ class DenseTable:
             values = [value if is_missing(value) else float(value) for value in values]
         return held(levels, values) or values
 
-    def _locate(self, given: list[Given], rows: Ints) -> Located:
+    def _locate(self, given: list[Given], rows: Ints) -> BinnedRows:
         levels, own = list(self._layout.levels), []
         for j, column in enumerate(given):
             if not isinstance(column, list):
@@ -143,7 +141,9 @@ class DenseTable:
             values.append(
                 list(zip(*columns, strict=True)) if isinstance(scale, Group) else columns[0]
             )
-        return Located(self._features, values, _Builder(self._layout, levels, self._for_model(own)))
+        return BinnedRows(
+            self._features, values, _Builder(self._layout, levels, self._for_model(own))
+        )
 
     def _for_model(self, columns: list[Column]) -> list[Column]:
         pairs = zip(columns, self._as_floats, strict=True)
@@ -153,7 +153,7 @@ class DenseTable:
 @final
 @dataclass(frozen=True, slots=True, eq=False)
 class _Builder:
-    """Gathers each column from the data's levels and the located rows' own values."""
+    """Gathers each column from the data's levels and the rows' own values."""
 
     layout: _Layout
     levels: list[Column]
@@ -167,13 +167,13 @@ class _Builder:
     def batch_key(self) -> Hashable:
         return self
 
-    def build(self, parts: Sequence[Part]) -> Any:
-        sizes = [1 if part.draws is None else len(part.draws) for part in parts]
-        rows = np.repeat([part.row for part in parts], sizes)
-        if all(part.draws is None for part in parts):
+    def build(self, inputs: Sequence[RowInputs]) -> Any:
+        sizes = [1 if some.perturbations is None else len(some.perturbations) for some in inputs]
+        rows = np.repeat([some.row for some in inputs], sizes)
+        if all(some.perturbations is None for some in inputs):
             return self.layout.assemble([column.take(rows) for column in self.own])
-        ranks, amounts = self._ranks_and_amounts(parts, sizes)
-        several = len(self.own[0]) > 1
+        ranks, amounts = self._ranks_and_amounts(inputs, sizes)
+        several, method = len(self.own[0]) > 1, inputs[0].rows.features.method
         columns: dict[int, Column] = {}
         for feature, members in enumerate(self.layout.members):
             level_at = self.layout.level_at[feature]
@@ -182,7 +182,7 @@ class _Builder:
             if several:
                 codes += kept * rows
             # Such samples serve other rows too, so they must not have this one's wider dtypes.
-            shared = parts[0].located.features.method == "bins" and not kept.any()
+            shared = method.by_bin and not method.shifts and not kept.any()
             for j in members:
                 if shared:
                     columns[j] = self.layout.levels[j].take(codes)
@@ -193,28 +193,28 @@ class _Builder:
         return self.layout.assemble([columns[j] for j in range(len(columns))])
 
     def _ranks_and_amounts(
-        self, parts: Sequence[Part], sizes: list[int]
+        self, inputs: Sequence[RowInputs], sizes: list[int]
     ) -> tuple[NDArray[np.unsignedinteger[Any]], Floats | None]:
         """Feature by input: which sorted observation to take, and what to add to it."""
         observations = len(self.layout.level_at[0]) - 1
         shape = len(self.layout.members), sum(sizes)
         ranks = np.full(shape, observations, np.min_scalar_type(observations))
-        features = parts[0].located.features
-        amounts = np.zeros(ranks.shape) if features.method == "slopes" else None
+        features = inputs[0].rows.features
+        amounts = np.zeros(ranks.shape) if features.method.shifts else None
         start = 0
-        for part, size in zip(parts, sizes, strict=True):
+        for some, size in zip(inputs, sizes, strict=True):
             span, start = slice(start, start + size), start + size
-            if part.draws is not None and part.draws.quantiles is not None:
+            if some.perturbations is not None and some.perturbations.quantiles is not None:
                 for rows in row_blocks(size, len(ranks)):
                     # fmin turns NaN into the rank past the last.
-                    scaled = part.draws.quantiles[rows] * observations
+                    scaled = some.perturbations.quantiles[rows] * observations
                     ranks[:, span][:, rows] = np.fmin(scaled, observations, out=scaled).T
             if amounts is not None:
-                amounts[:, span] = part.amounts().T
+                amounts[:, span] = some.amounts().T
         return ranks, amounts
 
 
-def _quantity(column: Column, options: Options, position: int) -> Scale | None:
+def _quantity(column: Column, options: TableOptions, position: int) -> Scale | None:
     """A group's column as it would be alone, if it holds numbers or dates and is no mere flag."""
     counted = tally(column, position in options.codes)
     if len(counted.numbers) <= (0 if counted.kind == "time" else 2):
@@ -236,7 +236,7 @@ def _level_at(counts: Ints) -> NDArray[np.unsignedinteger[Any]]:
     return np.repeat(levels, np.append(counts, 1))
 
 
-def _named_members(options: Options) -> list[tuple[str | None, list[int]]]:
+def _named_members(options: TableOptions) -> list[tuple[str | None, list[int]]]:
     """Each feature's group name, if any, and columns. A group stands where its first one does."""
     grouped = {j for members in options.groups.values() for j in members}
     found: list[tuple[str | None, list[int]]] = list(options.groups.items())

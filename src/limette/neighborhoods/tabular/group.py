@@ -1,17 +1,17 @@
 """Several columns that move together, as one feature."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import Any, final
 
 import numpy as np
 
+from limette.arrays import Floats, Ints
 from limette.explanation.instances import Cell
 from limette.neighborhoods.tabular.cells import equation, measure
 from limette.neighborhoods.tabular.scale import Scale
 from limette.neighborhoods.tabular.tally import representatives
-from limette.surrogate.draws import Floats, Ints
-from limette.surrogate.marginal import Marginal
+from limette.sampling.table.marginal import Marginal
 
 # Up to this many combinations, if they repeat, are all that there are: shops, or codes.
 _FEW_COMBINATIONS = 20
@@ -42,6 +42,7 @@ class Group:
     kind = "category"
     spread = 0.0
     concept: str | None = None
+    _categories: Set[tuple[int, ...]] = frozenset()
 
     def __init__(
         self,
@@ -70,8 +71,9 @@ class Group:
         self._is_continuous = any(quantities) and (are_many or 2 * len(rows) > len(codes))
         is_whole = self._is_continuous or (are_many and are_flags and not self._is_one_hot)
         self.concept = name if is_whole else None
-        categories = self.member_levels[[quantity is None for quantity in quantities]]
-        self._categories = set(map(tuple, categories.T.tolist())) if self._is_continuous else set()
+        if self._is_continuous:
+            categories = self.member_levels[[quantity is None for quantity in quantities]]
+            self._categories = set(map(tuple, categories.T.tolist()))
 
     def locate(self, values: Sequence[tuple[Any, ...]]) -> tuple[Ints, Ints]:
         """Each value's level and bin, which are the same."""
@@ -81,6 +83,8 @@ class Group:
 
     def is_ordinary(self, values: tuple[Any, ...]) -> bool:
         """Whether a combination that the data lacks is new in its numbers alone, as most are."""
+        if not self._categories:
+            return False
         categories = []
         for member, quantity, value in zip(self._members, self._quantities, values, strict=True):
             if quantity is None:

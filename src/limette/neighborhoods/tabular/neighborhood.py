@@ -2,40 +2,47 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, final
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, final
 
 import numpy as np
 
+from limette.arrays import Floats
 from limette.explanation.instances import TableInstance
-from limette.neighborhoods.protocol import Feature
+from limette.neighborhoods.base import Feature, Neighborhood
 from limette.neighborhoods.tabular.cells import exact_key, write
 from limette.neighborhoods.tabular.group import Group
+from limette.neighborhoods.tabular.methods import Method
 from limette.neighborhoods.tabular.scale import Scale
-from limette.surrogate.designs import Columns, Design
-from limette.surrogate.draws import Draws, Floats
-
-Method: TypeAlias = Literal["values", "bins", "slopes"]
+from limette.sampling.design import Design
+from limette.sampling.kernels import Kernel
+from limette.sampling.perturbations import Perturbations
+from limette.sampling.table.designs import TableDesigns
 
 _UNSEEN_NAMED = 3
 
 
-class Part(NamedTuple):
-    """Inputs yet to be built: around one of the located rows, or that row itself."""
+class RowInputs(NamedTuple):
+    """Inputs yet to be built: around one of some rows, or that row itself."""
 
-    located: "Located"
+    rows: "BinnedRows"
     row: int
-    draws: Draws | None
+    perturbations: Perturbations | None
 
     def amounts(self) -> Floats:
         """Input by feature: what `"slopes"` adds to the row's own numbers."""
-        features = self.located.features
-        if self.draws is None or self.draws.shifts is None:
-            return np.zeros((1 if self.draws is None else len(self.draws), len(features.names)))
-        return np.where(self.located.sloped[self.row], self.draws.shifts * features.spreads, 0.0)
+        features = self.rows.features
+        if self.perturbations is None or self.perturbations.shifts is None:
+            return np.zeros(
+                (1 if self.perturbations is None else len(self.perturbations), len(features.names))
+            )
+        return np.where(
+            self.rows.sloped[self.row], self.perturbations.shifts * features.spreads, 0.0
+        )
 
 
 class Builder(Protocol):
-    """Turns parts into a table of the user's own type."""
+    """Turns `RowInputs` into a table of the user's own type."""
 
     @property
     def input_bytes(self) -> int:
@@ -43,9 +50,9 @@ class Builder(Protocol):
 
     @property
     def batch_key(self) -> Hashable:
-        """Equal for builders that can build each other's parts."""
+        """Equal for builders that can build each other's inputs."""
 
-    def build(self, parts: Sequence[Part]) -> Any:
+    def build(self, inputs: Sequence[RowInputs]) -> Any:
         """One batch for the model."""
 
 
@@ -57,20 +64,18 @@ class Features:
     scales: Sequence[Scale | Group]
     names: tuple[str, ...]
     spreads: Floats
-    columns: Columns
+    designs: TableDesigns
 
     @classmethod
-    def of(
-        cls, method: Method, scales: Sequence[Scale | Group], kernel_width: float | None
-    ) -> "Features":
+    def of(cls, method: Method, scales: Sequence[Scale | Group], kernel: Kernel) -> "Features":
         """Gather the scales' names and marginals."""
-        columns = Columns([scale.marginal for scale in scales], kernel_width)
+        designs = TableDesigns([scale.marginal for scale in scales], kernel)
         spreads = np.array([scale.spread for scale in scales])
-        return cls(method, scales, tuple(scale.name for scale in scales), spreads, columns)
+        return cls(method, scales, tuple(scale.name for scale in scales), spreads, designs)
 
 
 @final
-class Located:
+class BinnedRows:
     """Some rows, placed on every feature's scale. `values` has a sequence for each feature."""
 
     def __init__(
@@ -85,40 +90,43 @@ class Located:
             self.levels[:, j], self.bins[:, j] = scale.locate(column)
             cells.append(scale.cells(column, self.levels[:, j]))
             # A column with one number has no step to take, so it counts as a category.
-            if features.method == "slopes" and isinstance(scale, Scale) and scale.spread:
+            if features.method.shifts and isinstance(scale, Scale) and scale.spread:
                 self.sloped[:, j] = np.isfinite(scale.measure(column))
         self.cells = list(zip(*cells, strict=True))
         self.unseen: dict[int, dict[int, Hashable]] = {}
-        places = self.levels if features.method == "values" else self.bins
-        for row, j in np.argwhere((places < 0) & ~self.sloped).tolist():
+        self.places = self.bins if features.method.by_bin else self.levels
+        for row, j in np.argwhere((self.places < 0) & ~self.sloped).tolist():
             value = values[j][row]
             key = tuple(map(exact_key, value)) if isinstance(value, tuple) else exact_key(value)
             self.unseen.setdefault(row, {})[j] = key
 
 
+Located = BinnedRows  # Its name in the pickles of the first release.
+
+
 @final
-class RowNeighborhood:
-    """A `Neighborhood` for one row of a table."""
+class RowNeighborhood(Neighborhood):
+    """That of one row of a table. Rows are read many at a time, so the dear things are put off."""
 
-    __slots__ = ("_design", "_located", "_row")
+    constant_output_cure = "Check that the data varies in the columns that the model uses."
+    holds_data = True
 
-    def __init__(self, located: Located, row: int) -> None:
-        self._located, self._row = located, row
-        self._design: Design | None = None
+    def __init__(self, rows: BinnedRows, row: int) -> None:
+        self._rows, self._row = rows, row
+        method, builder = rows.features.method, rows.builder
+        self.instance = TableInstance(rows.features.names, rows.cells[row])
+        self.input_bytes, self.batch_key = builder.input_bytes, builder.batch_key
+        self.vocabulary, self.poor_fit_cures = method.vocabulary, method.poor_fit_cures
 
-    @property
-    def design(self) -> Design:
-        if self._design is None:
-            self._design = self._new_design()
-        return self._design
+    @cached_property
+    def design(self) -> Design:  # type: ignore[override]
+        rows, row, features = self._rows, self._row, self._rows.features
+        unseen = rows.unseen.get(row, {})
+        return features.method.design(features.designs, rows.places[row], unseen, rows.sloped[row])
 
-    @property
-    def instance(self) -> TableInstance:
-        return TableInstance(self._located.features.names, self._located.cells[self._row])
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        unseen = [j for j in self._located.unseen.get(self._row, ()) if not self._is_ordinary(j)]
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
+        unseen = [j for j in self._rows.unseen.get(self._row, ()) if not self._is_ordinary(j)]
         if not unseen:
             return ()
         listed = "; ".join(_shortened(self.feature(j).description) for j in unseen[:_UNSEEN_NAMED])
@@ -130,53 +138,31 @@ class RowNeighborhood:
             "explainer data that has such rows.",
         )
 
-    @property
-    def constant_output_cure(self) -> str:
-        return "Check that the data varies in the columns that the model uses."
-
-    @property
-    def input_bytes(self) -> int:
-        return self._located.builder.input_bytes
-
-    @property
-    def batch_key(self) -> Hashable:
-        return self._located.builder.batch_key
-
     def feature(self, position: int) -> Feature:
-        located, row = self._located, self._row
-        scale, cell = located.features.scales[position], located.cells[row][position]
-        level, bin_ = located.levels.item(row, position), located.bins.item(row, position)
-        description = rule = scale.rule(located.values[position][row], cell, level, bin_)
-        if located.sloped.item(row, position):
+        rows, row = self._rows, self._row
+        scale, cell = rows.features.scales[position], rows.cells[row][position]
+        level, bin_ = rows.levels.item(row, position), rows.bins.item(row, position)
+        description = rule = scale.rule(rows.values[position][row], cell, level, bin_)
+        if rows.sloped.item(row, position):
             description = f"{scale.equation(cell)} (per +{write(scale.spread, 3)})"
-        elif located.features.method == "values" and scale.kind != "category":
+        elif not rows.features.method.by_bin and scale.kind != "category":
             description = scale.equation(cell)
         concept = scale.concept if isinstance(scale, Group) else None
         concept = rule if concept is None else concept
         return Feature(scale.name, description, concept, cell, outlier=scale.outlier)
 
-    def original(self) -> Part:
-        return Part(self._located, self._row, None)
+    def original(self) -> RowInputs:
+        return RowInputs(self._rows, self._row, None)
 
-    def part(self, draws: Draws) -> Part:
-        return Part(self._located, self._row, draws)
+    def perturb(self, perturbations: Perturbations) -> RowInputs:
+        return RowInputs(self._rows, self._row, perturbations)
 
-    def join(self, parts: Sequence[Part]) -> Any:
-        return self._located.builder.build(parts)
+    def collate(self, inputs: Sequence[RowInputs]) -> Any:
+        return self._rows.builder.build(inputs)
 
     def _is_ordinary(self, position: int) -> bool:
-        scale, values = self._located.features.scales[position], self._located.values[position]
+        scale, values = self._rows.features.scales[position], self._rows.values[position]
         return isinstance(scale, Group) and scale.is_ordinary(values[self._row])
-
-    def _new_design(self) -> Design:
-        located, row = self._located, self._row
-        columns, unseen = located.features.columns, located.unseen.get(row, {})
-        if located.features.method == "values":
-            return columns.values_design(located.levels[row])
-        if located.features.method == "bins":
-            return columns.bins_design(located.bins[row], unseen)
-        sloped = located.sloped[row]
-        return columns.slopes_design(np.where(sloped, 0, located.bins[row]), unseen, sloped)
 
 
 def _shortened(text: str) -> str:

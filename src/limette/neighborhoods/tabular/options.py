@@ -76,7 +76,7 @@ class ColumnOptions:
 
 
 @final
-class Options:
+class TableOptions:
     """`bins`, `categorical` and `groups` for a whole table."""
 
     def __init__(self, header: Header, bins: Any, categorical: Any, groups: Any) -> None:

@@ -8,14 +8,14 @@ from typing import Any, final
 
 import numpy as np
 
+from limette.arrays import Floats, Ints
 from limette.errors import LimetteError
 from limette.explanation.instances import Cell
 from limette.neighborhoods.tabular import cells
 from limette.neighborhoods.tabular.bins import interval, quantile_cuts, short_edge
 from limette.neighborhoods.tabular.options import ColumnOptions
 from limette.neighborhoods.tabular.tally import Tally
-from limette.surrogate.draws import Floats, Ints
-from limette.surrogate.marginal import Marginal
+from limette.sampling.table.marginal import Marginal
 
 _VALUE_DIGITS = 6
 

@@ -7,24 +7,25 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from limette.arrays import Ints
 from limette.errors import MAX_FEATURES, LimetteError, check_feature_count
 from limette.neighborhoods.tabular.cells import loose_key
 from limette.neighborhoods.tabular.conform import held
 from limette.neighborhoods.tabular.digest import digest
+from limette.neighborhoods.tabular.methods import Method
 from limette.neighborhoods.tabular.neighborhood import (
+    BinnedRows,
     Features,
-    Located,
-    Method,
-    Part,
+    RowInputs,
     RowNeighborhood,
 )
-from limette.neighborhoods.tabular.options import Options
+from limette.neighborhoods.tabular.options import TableOptions
 from limette.neighborhoods.tabular.rows import Rows, check_width, one_row
 from limette.neighborhoods.tabular.scale import Scale
 from limette.neighborhoods.tabular.storage.frames import is_sparse
 from limette.neighborhoods.tabular.storage.numpy_column import NumpyColumn
 from limette.neighborhoods.tabular.tally import tally
-from limette.surrogate.draws import Ints
+from limette.sampling.kernels import Kernel
 
 _BYTES_PER_ENTRY = 48
 
@@ -33,16 +34,14 @@ _BYTES_PER_ENTRY = 48
 class SparseTable:
     """The data by column. A column is counted only when a row has an entry in it."""
 
-    def __init__(
-        self, data: Any, options: Options, method: Method, kernel_width: float | None
-    ) -> None:
+    def __init__(self, data: Any, options: TableOptions, method: Method, kernel: Kernel) -> None:
         if options.groups:
             raise LimetteError(
                 "groups needs dense data, since a sparse row's features are its non-zero entries. "
                 "Pass data.toarray(), or leave groups out."
             )
         self.header = options.header
-        self._options, self._method, self._kernel_width = options, method, kernel_width
+        self._options, self._method, self._kernel = options, method, kernel
         self._type, self._shape = type(data), data.shape
         by_column = _canonical(data.tocsc(copy=True))
         self._stored, self._starts = by_column.data, by_column.indptr
@@ -91,12 +90,12 @@ class SparseTable:
         check_feature_count(len(columns), "Drop some of the row's non-zero entries.")
         scales = [self._scale(j) for j in columns.tolist()]
         own = self._fitted(scales, list(map(Scale.accept, scales, given)))
-        features = Features.of(self._method, scales, self._kernel_width)
-        sloping = self._method == "slopes" and own.dtype.kind in "iu"
+        features = Features.of(self._method, scales, self._kernel)
+        sloping = self._method.shifts and own.dtype.kind in "iu"
         builder = _Builder(
             self._type, self._shape, columns, own.astype(float) if sloping else own, scales
         )
-        return RowNeighborhood(Located(features, [[v] for v in own.tolist()], builder), 0)
+        return RowNeighborhood(BinnedRows(features, [[v] for v in own.tolist()], builder), 0)
 
     def _fitted(self, scales: list[Scale], values: list[Any]) -> NDArray[Any]:
         """The values in the data's dtype, or as floats if it cannot hold them."""
@@ -145,14 +144,14 @@ class _Builder:
     def batch_key(self) -> Hashable:
         return self.own.dtype
 
-    def build(self, parts: Sequence[Part]) -> Any:
+    def build(self, inputs: Sequence[RowInputs]) -> Any:
         from scipy import sparse
 
         entries, columns, widths = [], [], []
-        for part in parts:
-            builder = part.located.builder
+        for some in inputs:
+            builder = some.rows.builder
             assert isinstance(builder, _Builder)
-            block = builder._block(part)
+            block = builder._block(some)
             kept = block != 0
             entries.append(block[kept])
             columns.append(np.broadcast_to(builder.columns, block.shape)[kept])
@@ -162,21 +161,21 @@ class _Builder:
         stored = np.concatenate(entries), np.concatenate(columns), starts
         return self.matrix_type(sparse.csr_matrix(stored, (len(starts) - 1, self.data_shape[1])))
 
-    def _block(self, part: Part) -> NDArray[Any]:
+    def _block(self, some: RowInputs) -> NDArray[Any]:
         """Input by feature, dense."""
-        if part.draws is None:
+        if some.perturbations is None:
             return self.own[np.newaxis]
-        block = np.tile(self.own, (len(part.draws), 1))
-        if part.draws.quantiles is not None:
+        block = np.tile(self.own, (len(some.perturbations), 1))
+        if some.perturbations.quantiles is not None:
             for j, (scale, quantiles) in enumerate(
-                zip(self.scales, part.draws.quantiles.T, strict=True)
+                zip(self.scales, some.perturbations.quantiles.T, strict=True)
             ):
                 drawn = np.flatnonzero(~np.isnan(quantiles))
                 ranks = quantiles[drawn] * self.data_shape[0]
                 levels = scale.marginal.counts.cumsum().searchsorted(ranks, side="right")
                 block[drawn, j] = scale.levels.native[levels]
-        if part.draws.shifts is not None and block.dtype.kind == "f":
-            block += part.amounts()
+        if some.perturbations.shifts is not None and block.dtype.kind == "f":
+            block += some.amounts()
         return block
 
 

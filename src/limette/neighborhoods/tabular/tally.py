@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from limette.arrays import Bools, Floats, Ints
 from limette.neighborhoods.tabular.cells import Kind, exact_key, is_missing, kind_of, measure
 from limette.neighborhoods.tabular.storage.numpy_column import NumpyColumn
 from limette.neighborhoods.tabular.storage.protocol import Column
-from limette.surrogate.draws import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)

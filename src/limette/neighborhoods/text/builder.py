@@ -12,7 +12,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from limette.surrogate.draws import Bools, Ints
+from limette.arrays import Bools, Ints
 
 _TABLE_BYTES = 2**24
 _ENTRY_BYTES = 64  # A string's header, and the pointer to it.

@@ -6,28 +6,33 @@ from typing import final
 
 import numpy as np
 
+from limette.arrays import Ints
 from limette.errors import check_feature_count
+from limette.explanation import vocabulary
 from limette.explanation.instances import TextInstance
 from limette.explanation.result import Span
-from limette.neighborhoods.protocol import Feature
+from limette.neighborhoods.base import Feature, Neighborhood
 from limette.neighborhoods.text.builder import TextBuilder
-from limette.surrogate.designs import text_design
-from limette.surrogate.draws import Draws, Ints
+from limette.sampling.kernels import Kernel
+from limette.sampling.masks import text_design
+from limette.sampling.perturbations import Perturbations
 
 
 @final
-class TextNeighborhood:
+class TextNeighborhood(Neighborhood):
     """A text without some of its tokens. Features are numbered as they first occur.
 
     Args:
         text: The whole text.
         spans: (count, 2) offsets of at least one token, ascending and not overlapping.
+        kernel: Weights the masks.
+        token: What a token is called.
         positional: Whether each occurrence of a token is a feature of its own.
         mask: What takes a removed token's place.
-        kernel_width: None for the default.
         window: The part of the text that the model reads, if not all. It holds every span.
     """
 
+    instance: TextInstance
     batch_key = "text"
     constant_output_cure = (
         "Check that the model knows these words, and reads the same language and letter case."
@@ -37,10 +42,11 @@ class TextNeighborhood:
         self,
         text: str,
         spans: Ints,
+        kernel: Kernel,
         *,
+        token: str = "word",
         positional: bool = False,
         mask: str = "",
-        kernel_width: float | None = None,
         window: Span | None = None,
     ) -> None:
         start, end = window or (0, len(text))
@@ -55,10 +61,10 @@ class TextNeighborhood:
         self._spans = spans
         self._read = text[start:end]
         self._build = TextBuilder(self._read, spans - start, self._features, mask)
-        self.design = text_design(count, kernel_width)
+        self.design = text_design(count, kernel)
         self.instance = TextInstance(text)
         self.input_bytes = self._build.text_bytes
-        self.warnings: tuple[str, ...] = ()
+        self.vocabulary = vocabulary.of_text(token, bool(mask))
         if len(self._read) < len(text):
             self.warnings = (
                 f"The model reads only the {'last' if start else 'first'} {len(self._read):,} of "
@@ -78,9 +84,9 @@ class TextNeighborhood:
     def original(self) -> list[str]:
         return [self._read]
 
-    def part(self, draws: Draws) -> list[str]:
-        assert draws.masks is not None
-        return self._build(draws.masks)
+    def perturb(self, perturbations: Perturbations) -> list[str]:
+        assert perturbations.masks is not None
+        return self._build(perturbations.masks)
 
-    def join(self, parts: Sequence[list[str]]) -> list[str]:
-        return list(itertools.chain.from_iterable(parts))
+    def collate(self, inputs: Sequence[list[str]]) -> list[str]:
+        return list(itertools.chain.from_iterable(inputs))

@@ -7,15 +7,16 @@ import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from limette.arrays import Ints
 from limette.errors import LimetteError, check_choice
 from limette.explanation.result import Span
 from limette.neighborhoods.text.sentences import rejoined
-from limette.surrogate.draws import Ints
 
+TokenUnit: TypeAlias = Literal["word", "sentence", "character"]
 Tokenizer: TypeAlias = str | re.Pattern[str] | Callable[[str], Iterable[Any]]
 
 _BREAKERS = {"word": "WordBreaker", "sentence": "SentenceBreaker", "character": "CharacterBreaker"}
@@ -25,7 +26,7 @@ _SYMBOLS = {"So", "Cn", "Co"}
 _EMOJI_MARKS = "\N{VARIATION SELECTOR-16}\N{COMBINING ENCLOSING KEYCAP}"
 
 
-def token_finder(unit: str, tokenizer: Tokenizer | None) -> Callable[[str], Ints]:
+def token_finder(unit: TokenUnit, tokenizer: Tokenizer | None) -> Callable[[str], Ints]:
     """The function from a text to its tokens' spans that these options ask for."""
     check_choice("unit", unit, _BREAKERS)
     if tokenizer is None:
@@ -49,7 +50,7 @@ def token_finder(unit: str, tokenizer: Tokenizer | None) -> Callable[[str], Ints
     )
 
 
-def _unit_spans(unit: str, text: str) -> Ints:
+def _unit_spans(unit: TokenUnit, text: str) -> Ints:
     from icu4py import breakers
 
     # ICU refuses lone surrogates. One "?" for each keeps the offsets.
@@ -65,7 +66,7 @@ def _unit_spans(unit: str, text: str) -> Ints:
     return spans[spans[:, 0] < spans[:, 1]]
 
 
-def _core(piece: str, unit: str) -> Span:
+def _core(piece: str, unit: TokenUnit) -> Span:
     """Where the token lies within one of ICU's pieces. It is empty if there is none."""
     if unit != "character" and not any(map(_is_meaningful, piece)):
         return 0, 0

@@ -7,9 +7,9 @@ from typing import Any, final
 
 from numpy.typing import NDArray
 
+from limette.arrays import Bools, Floats, Ints
 from limette.neighborhoods.tabular.cells import is_missing, kind_of
 from limette.neighborhoods.tabular.storage.protocol import Column
-from limette.surrogate.draws import Bools, Floats, Ints
 
 # Arrow can neither take from these nor search them.
 _VIEWS = ("string_view", "binary_view")

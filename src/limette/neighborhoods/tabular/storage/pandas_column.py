@@ -7,11 +7,11 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from limette.arrays import Bools, Floats, Ints
 from limette.neighborhoods.tabular.cells import is_missing, kind_of, plain
 from limette.neighborhoods.tabular.storage.arrow_column import ArrowColumn, arrow_column
 from limette.neighborhoods.tabular.storage.numpy_column import NumpyColumn
 from limette.neighborhoods.tabular.storage.protocol import Column
-from limette.surrogate.draws import Bools, Floats, Ints
 
 
 def pandas_column(series: Any) -> Column:

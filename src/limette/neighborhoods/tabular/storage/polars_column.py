@@ -8,9 +8,9 @@ from typing import Any, final
 
 from numpy.typing import NDArray
 
+from limette.arrays import Bools, Floats, Ints
 from limette.neighborhoods.tabular.cells import is_missing, kind_of
 from limette.neighborhoods.tabular.storage.protocol import Column
-from limette.surrogate.draws import Bools, Floats, Ints
 
 
 def polars_frame(names: Sequence[str], columns: Sequence[Column]) -> Any:

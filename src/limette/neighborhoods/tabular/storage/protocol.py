@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from limette.surrogate.draws import Bools, Floats, Ints
+from limette.arrays import Bools, Floats, Ints
 
 
 class Column(Protocol):

@@ -1,0 +1,1 @@
+"""A run: from a model and a neighborhood to an explanation."""

@@ -1,0 +1,100 @@
+"""What one run has asked of the model, and what the model said."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, final
+
+import numpy as np
+
+from limette.arrays import Floats, Ints
+from limette.engine.queries import Query
+from limette.models.protocol import Decision
+from limette.neighborhoods.base import Neighborhood
+from limette.sampling.perturbations import Block, Perturbations
+
+_INSTANCE, _AGAIN = "the instance", "the repeats"
+
+
+@final
+class Answers:
+    """No input is asked about twice, but on purpose. The instance itself is asked about first.
+
+    Attributes:
+        decision: The model's own on the instance, if it has one.
+        columns: The outputs that are kept of the other inputs, if not all.
+        repeated: The rows of the sample that were asked about again, in order.
+        spent: How many inputs have been asked about.
+    """
+
+    def __init__(self, neighborhood: Neighborhood) -> None:
+        self._neighborhood = neighborhood
+        self._outputs: dict[Hashable, Floats] = {}
+        self._pending = [(Query(neighborhood, decides=True), _INSTANCE)]
+        self.decision: Decision | None = None
+        self.columns: Ints | None = None
+        self.repeated: Ints = np.zeros(0, np.intp)
+        self.spent = 1
+
+    @property
+    def pending(self) -> list[Query]:
+        """The queries that have no outputs yet."""
+        return [query for query, _ in self._pending]
+
+    @property
+    def instance(self) -> Floats:
+        """(1, k), every output of the first answer about the instance."""
+        return self._outputs[_INSTANCE]
+
+    def ask(self, blocks: Sequence[Block]) -> None:
+        """Ask about the rows of these blocks that are new."""
+        for block in blocks:
+            start = len(self._outputs.get(block.key, ()))
+            if start < len(block.perturbations):
+                shared_as = block.key if block.shared else None
+                self._ask(block.key, block.perturbations[start:], shared_as, start=start)
+
+    def ask_again(self, first: Block, rows: Ints, batch: int = 0) -> None:
+        """Repeat the instance, as row 0, or rows of the sample's first block. They ascend."""
+        self.repeated, own = np.concatenate([self.repeated, rows]), int((rows == 0).sum())
+        for _ in range(own):
+            self._ask(_AGAIN, None, None, batch=batch)
+        if own < len(rows):
+            shared_as = (first.key, batch, rows.tobytes()) if first.shared and not own else None
+            self._ask(_AGAIN, first.perturbations[rows[own:] - 1], shared_as, batch=batch)
+
+    def record(self, outputs: Sequence[Floats], decision: Decision | None) -> None:
+        """Keep the outputs of each pending query."""
+        new: dict[Hashable, list[Floats]] = {}
+        for (query, key), answer in zip(self._pending, outputs, strict=True):
+            if len(answer) != len(query):
+                raise ValueError(f"A query of {len(query)} inputs got {len(answer)} outputs.")
+            new.setdefault(key, [self._outputs.get(key, answer[:0])]).append(answer)
+        self._outputs |= {key: np.concatenate(arrays) for key, arrays in new.items()}
+        self._pending, self.decision = [], self.decision or decision
+
+    def outputs(self, blocks: Sequence[Block]) -> Floats:
+        """At the instance, and then at these blocks."""
+        own = self.instance if self.columns is None else self.instance[:, self.columns]
+        return np.concatenate(
+            [own, *(self._outputs[b.key][: len(b.perturbations)] for b in blocks)]
+        )
+
+    def outputs_again(self) -> Floats:
+        """At the rows that were repeated."""
+        return self._outputs.get(_AGAIN, self.outputs(())[:0])
+
+    def keep_only(self, columns: Ints) -> None:
+        """Let go of the other outputs."""
+        self.columns = columns
+        for key in self._outputs.keys() - {_INSTANCE}:
+            self._outputs[key] = self._outputs[key][:, columns]
+
+    def _ask(
+        self, key: Any, perturbations: Perturbations | None, shared_as: Hashable, **place: Any
+    ) -> None:
+        if self.columns is not None:  # Other instances may need other columns.
+            shared_as = None
+        query = Query(
+            self._neighborhood, perturbations, columns=self.columns, shared_as=shared_as, **place
+        )
+        self._pending.append((query, key))
+        self.spent += len(query)

@@ -1,0 +1,141 @@
+"""Call the model, in batches that are bounded by memory and may span instances."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from typing import Any, cast, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from limette.arrays import Floats
+from limette.engine.evaluation import Evaluation, OutputStore, Task
+from limette.engine.queries import Query
+from limette.errors import LimetteError
+from limette.models.protocol import Decider, Model
+from limette.neighborhoods.base import Neighborhood
+
+_MAX_ROWS = 16_384
+# Large inputs go in small batches, which stay in the cache and keep a network's activations small.
+_LARGE_INPUT = 32 << 10
+_LARGE_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 32 << 20
+# A fault has recurred once the same inputs have failed this often in a row.
+_ATTEMPTS = 3
+
+
+def evaluate(
+    model: Model,
+    neighborhood: Neighborhood,
+    masks: NDArray[Any],
+    *,
+    seed: int = 0,
+    batch_size: int | None = None,
+) -> Floats:
+    """The model's outputs at chosen masks. `seed` draws any values that they leave open."""
+    design, masks = neighborhood.design, np.asarray(masks)
+    if masks.ndim != 2 or not len(masks) or masks.shape[1] != design.features:
+        raise LimetteError(
+            f"The masks have the shape {masks.shape}. Give one or more rows, with a column for "
+            f"each of the {design.features:,} features."
+        )
+    query = Query(neighborhood, design.perturbations(masks, seed))
+    return Sender(batch_size).ask(model, [query]).outputs()
+
+
+@final
+class Sender:
+    """Calls models, and counts what it sends. `report` hears the size of each finished batch."""
+
+    def __init__(
+        self, batch_size: int | None = None, report: Callable[[int], None] = lambda _: None
+    ) -> None:
+        self._batch_size, self._report = batch_size, report
+        self._outputs = 1  # The most that an answer has had.
+        self.sent = 0
+
+    def ask(self, model: Model, queries: Sequence[Query]) -> Evaluation:
+        """The complete evaluation of some queries."""
+        evaluation = Evaluation(model, queries)
+        self.send([evaluation])
+        return evaluation
+
+    def send(self, evaluations: Sequence[Evaluation]) -> None:
+        """Complete them. If the model raises, they keep what it had answered."""
+        promised: dict[OutputStore, int] = {}
+        groups: dict[Hashable, tuple[Model, list[Task]]] = {}
+        for evaluation in evaluations:
+            for task in evaluation.owed(promised):
+                key = id(evaluation.model), _batch_key(task)
+                groups.setdefault(key, (evaluation.model, []))[1].append(task)
+        for model, tasks in groups.values():
+            for batch in self._batches(tasks):
+                self._call(model, batch)
+        self._decide(evaluations)
+
+    def insist(self, evaluations: Sequence[Evaluation]) -> None:
+        """As `send`, but raise the model's error only once it has recurred."""
+        failures, last_owed = 0, None
+        while True:
+            try:
+                return self.send(evaluations)
+            except Exception:
+                owed = sum(len(task.rows) for each in evaluations for task in each.owed({}))
+                failures, last_owed = failures + 1 if owed == last_owed else 1, owed
+                if failures == _ATTEMPTS:
+                    raise
+
+    def _call(self, model: Model, batch: Sequence[Task]) -> None:
+        count, start = sum(len(task.rows) for task in batch), 0
+        self.sent += count
+        outputs = model(_inputs(batch), count)
+        self._outputs = max(self._outputs, outputs.shape[1])
+        self._report(count)
+        for query, rows, store, offset in batch:
+            own, start = outputs[start : start + len(rows)], start + len(rows)
+            store.put(offset + rows.start, own if query.columns is None else own[:, query.columns])
+
+    def _decide(self, evaluations: Sequence[Evaluation]) -> None:
+        groups: dict[Hashable, dict[Task, Evaluation]] = defaultdict(dict)
+        for evaluation in evaluations:
+            if (task := evaluation.undecided) is not None:
+                groups[id(evaluation.model), _batch_key(task)][task] = evaluation
+        for owners in groups.values():
+            for batch in self._batches(list(owners)):
+                outputs = np.concatenate([task.store.get(0, 1) for task in batch])
+                model = cast(Decider, owners[batch[0]].model)
+                decisions = model.decide(partial(_inputs, batch), outputs)
+                for task, decision in zip(batch, decisions, strict=True):
+                    owners[task].decision, owners[task].undecided = decision, None
+
+    def _batches(self, tasks: Sequence[Task]) -> Iterator[list[Task]]:
+        largest = max(task.query.neighborhood.input_bytes for task in tasks)
+        limit = self._batch_size or _rows_per_batch(largest, self._outputs)
+        batch, room = [], limit
+        for query, rows, store, offset in tasks:
+            while rows:
+                taken, rows = rows[:room], rows[room:]
+                batch.append(Task(query, taken, store, offset))
+                room -= len(taken)
+                if not room:
+                    yield batch
+                    batch, room = [], limit
+        if batch:
+            yield batch
+
+
+def _rows_per_batch(input_bytes: int, outputs: int) -> int:
+    room = _LARGE_BATCH_BYTES if input_bytes > _LARGE_INPUT else _BATCH_BYTES
+    return max(1, min(_MAX_ROWS, room // max(input_bytes, 1), _BATCH_BYTES // (8 * outputs)))
+
+
+def _batch_key(task: Task) -> Hashable:
+    query = task.query
+    # A row's own value may widen a batch's dtypes, which must not touch shared outputs.
+    keeps_any = query.perturbations is None or query.perturbations[task.rows.start :].keep_any()
+    return query.neighborhood.batch_key, keeps_any, query.batch
+
+
+def _inputs(batch: Sequence[Task]) -> Any:
+    inputs = [task.query.inputs(slice(task.rows.start, task.rows.stop)) for task in batch]
+    return batch[0].query.neighborhood.collate(inputs)

@@ -1,0 +1,61 @@
+"""How many calls each round of an adapting budget gets."""
+
+import math
+
+from limette.engine import randomness
+from limette.engine.options import Options
+from limette.sampling.design import FIRST_ROUND, Design
+from limette.sampling.sample import WeightedSample
+from limette.surrogate.control.screening import needs_screening
+from limette.surrogate.fit import Fit, is_screened
+
+# Aim a little past the estimated need, as another round costs more than a few spare calls.
+_OVERSHOOT = 1.1
+_MAX_GROWTH = 4
+
+
+def growth(fit: Fit, sample: WeightedSample, calls: int, options: Options) -> float:
+    """By how much the sample should grow: 1 where it is enough."""
+    # What has not moved yet may still do so, and few samples misjudge their spread.
+    if fit.solution is None or sample.unsampled or sample.effective < FIRST_ROUND / 8:
+        return _MAX_GROWTH
+    # A perfect fit has no residuals to show what it has missed, so look further once.
+    if not sample.exhaustive and calls < _thorough(options) and fit.is_exact():
+        return _MAX_GROWTH
+    excess = fit.relative_width() / options.tolerance
+    if excess <= 1:
+        return 2 if fit.may_miss_levels(options.tolerance) else 1
+    return _MAX_GROWTH if is_screened(sample) else min(_OVERSHOOT * excess * excess, _MAX_GROWTH)
+
+
+def first_round(design: Design, options: Options) -> tuple[int, int]:
+    """Its calls, and how many of those go on the check for a random model."""
+    room = options.budget - (design.distinct_inputs or options.budget + 1)
+    # Every mask is tried if that leaves calls for the check, or a fixed budget asks for it.
+    if room >= (0 if options.num_samples else 2):
+        checks = randomness.check_calls(room)
+        return options.budget - room + checks, checks
+    # No interval allows for a level that was never drawn, so start with enough to meet each.
+    to_meet_levels = min(8 / design.rarest_share, 200 / options.tolerance, 4096)
+    # Drawn values have ends that a model may make much of, and fewer rows would not show it.
+    to_meet_ends = 0 if design.distinct_inputs else _thorough(options)
+    wanted = max(FIRST_ROUND, 2 * design.features, to_meet_levels, to_meet_ends)
+    calls = options.num_samples or round_up(wanted, options.budget)
+    checks = randomness.check_calls((calls + 2) // 16)
+    # The check is not worth the last few rows that a fit of every feature needs.
+    tips = needs_screening(design.features, calls - checks) > needs_screening(
+        design.features, calls
+    )
+    return calls, 0 if tips and options.num_samples else checks
+
+
+def _thorough(options: Options) -> float:
+    """The calls that it takes to believe that nothing rare was missed."""
+    return min(100 / options.tolerance, 4 * FIRST_ROUND)
+
+
+def round_up(calls: float, budget: int) -> int:
+    """The next size of 512, 768, 1024, 1536 and so on: few, so that instances can share rounds."""
+    power = 1 << math.floor(math.log2(calls))
+    size = next(size for size in (power, power * 3 // 2, 2 * power) if size >= calls)
+    return budget if size > 0.85 * budget else size

@@ -1,0 +1,238 @@
+"""Turn the model's outputs around one instance into an `Explanation`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from limette.arrays import Floats, Ints
+from limette.engine.advice import LOGIT_MARGIN, advise
+from limette.engine.doubts import doubts, notes_on_evidence
+from limette.engine.options import Options
+from limette.engine.randomness import NO_REPEATS, NOISY, Repeats
+from limette.engine.refits import Refits, leading_columns, not_kept
+from limette.engine.targets import choose_target, find_target, predicted_labels
+from limette.explanation.result import Attribution, Explanation, Label, Samples
+from limette.models.protocol import Decision, Meaning, Target
+from limette.neighborhoods.base import Feature, Neighborhood
+from limette.sampling.cache import Cache
+from limette.sampling.sample import WeightedSample
+from limette.surrogate.fit import Fit, fit_surrogate
+from limette.surrogate.links import logit, sigmoid
+from limette.surrogate.noise import average
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Evidence:
+    """All that is needed to explain any of the model's outputs, without the model.
+
+    Attributes:
+        neighborhood: Names the features.
+        sample: The rows, the instance first.
+        outputs: (n, k), the model's first answer at each row.
+        meaning: What those are.
+        options: The call's.
+        model_calls: What it all cost.
+        decision: The model's own for the instance, if it has one.
+        repeats: The answers at the rows that were asked about again.
+        kept: Where `outputs` has only some columns: which, and the instance's outputs in full.
+    """
+
+    neighborhood: Neighborhood
+    sample: WeightedSample
+    outputs: Floats
+    meaning: Meaning
+    options: Options
+    model_calls: int
+    decision: Decision | None = None
+    repeats: Repeats = NO_REPEATS
+    kept: tuple[Ints, Floats] | None = None
+
+    @property
+    def prediction(self) -> Floats:
+        """Every output at the instance: a random model's means."""
+        own: Floats = self._at_instance().mean(axis=0)
+        if self.kept is None:
+            return own
+        columns, whole = self.kept[0], self.kept[1].copy()
+        whole[columns] = own
+        return whole
+
+    @property
+    def predicted_labels(self) -> tuple[Label, ...] | None:
+        """The labels of the decision. A random model's is that of its mean."""
+        decision = self.decision
+        if decision is not None and self.repeats.verdict in NOISY:
+            if decision.threshold is None or np.isnan(decision.threshold):
+                return None
+            decision = Decision((int(self.prediction[1] >= decision.threshold),))
+        return predicted_labels(self.meaning, decision)
+
+    def target(self) -> Target:
+        """The one that the options ask for."""
+        return choose_target(self.options, self.meaning, self.prediction, self.predicted_labels)
+
+    def fit(self, target: Target, cache: Cache | None = None) -> Fit:
+        """The surrogate of one target."""
+        options, noise = self.options, None
+
+        def linked(outputs: Floats) -> Floats:
+            values = self._values(target, outputs)
+            return logit(values, LOGIT_MARGIN) if options.link == "logit" else values
+
+        values = linked(self.outputs)
+        if self.repeats.verdict in NOISY:
+            values, noise = average(values, self.repeats.rows, linked(self.repeats.outputs))
+        return fit_surrogate(
+            self.sample,
+            values,
+            num_features=options.num_features,
+            selection=options.selection,
+            interactions=options.interactions,
+            probabilities=self.meaning.unit == "probability" and options.link != "logit",
+            noise=noise,
+            cache=cache,
+            key=(target.label, target.columns),
+        )
+
+    def explanation(self, target: Target, fit: Fit) -> Explanation:
+        """The result alone, as `explain_many` keeps it."""
+        options, sample, neighborhood = self.options, self.sample, self.neighborhood
+        logits, values = options.link == "logit", self._values(target, self.outputs)
+        outputs = dict(zip(self.meaning.labels, self.prediction.tolist(), strict=True))
+        if target.reduce is not None:
+            outputs[target.label] = float(self._values(target, self._at_instance()).mean())
+        unsettling = list(doubts(fit, sample, self.repeats.verdict, options))
+        # An output that has not moved yet may still do so.
+        unmoved = fit.solution is None and not sample.exhaustive
+        fidelity, fidelity_stderr = fit.fidelity()
+        effective = min(sample.effective, len(values))
+        instance, vocabulary = neighborhood.instance, neighborhood.vocabulary
+        if vocabulary == instance.default_vocabulary(options.settings):
+            vocabulary = None
+        result = Explanation(
+            target=target.label,
+            prediction=outputs[target.label],
+            outputs=outputs,
+            attributions=_attributions(fit, neighborhood.feature),
+            unit="log-odds" if logits else self.meaning.unit,
+            intercept=fit.intercept,
+            rest=fit.rest,
+            local_prediction=float(sigmoid(fit.at_instance)) if logits else fit.at_instance,
+            fidelity=fidelity,
+            model_calls=self.model_calls,
+            converged=fit.relative_width() <= options.tolerance and not (unsettling or unmoved),
+            warnings=(),
+            instance=instance,
+            feature_count=sample.law.features,
+            options=options.settings,
+            predicted_labels=self.predicted_labels,
+            fidelity_stderr=fidelity_stderr,
+            effective_samples=None if sample.exhaustive else max(round(effective), 1),
+            _vocabulary=vocabulary,
+        )
+        threshold = self.decision.threshold if self.decision else None
+        advice = advise(result, fit, sample, values, options, neighborhood, threshold)
+        notes = notes_on_evidence(fit, self.repeats, neighborhood)
+        return replace(result, warnings=(*neighborhood.warnings, *notes, *unsettling, *advice))
+
+    def with_samples(self, result: Explanation) -> Explanation:
+        """The result, able to show its samples and to refit them."""
+        return replace(result, samples=self._samples(), _refit=_Refit(self, result))
+
+    def for_target(self, label: Label) -> Explanation:
+        """Explain another target. It has the same samples, which the caller gives it."""
+        target = find_target(label, self.meaning)
+        result = self.explanation(target, self.fit(target))
+        return replace(result, _refit=_Refit(self, result))
+
+    def _at_instance(self) -> Floats:
+        """The answers about the instance that count."""
+        if self.repeats.verdict not in NOISY:
+            return self.outputs[:1]
+        return np.vstack([self.outputs[0], self.repeats.outputs[self.repeats.rows == 0]])
+
+    def _values(self, target: Target, outputs: Floats) -> Floats:
+        if self.kept is None:
+            return target.values(outputs)
+        columns = self.kept[0]
+        if not np.isin(target.columns, columns).all():
+            raise not_kept(target.label, len(columns), len(self.meaning.labels))
+        return target.values(outputs, columns)
+
+    def _samples(self) -> Samples | None:
+        """A row for each call. Repeats share their row's weight if they count, or have none."""
+        if self.kept is not None:
+            return None
+        weights, again = self.sample.weights, self.repeats.rows
+        rows = np.concatenate([np.arange(len(weights)), again])
+        if self.repeats.verdict in NOISY:
+            weights = (weights / np.bincount(rows))[rows]
+        else:
+            weights = np.append(weights, np.zeros(len(again)))
+        masks, more = self.sample.masks(), self.repeats.outputs.reshape(-1, self.outputs.shape[1])
+        arrays = np.vstack([masks, masks[again]]), np.vstack([self.outputs, more]), weights
+        for array in arrays:
+            array.flags.writeable = False
+        return Samples(*arrays)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Refit:
+    """`for_target`, in a form that can be pickled without the explainer's `data`."""
+
+    evidence: Evidence
+    result: Explanation
+
+    def __call__(self, label: Label) -> Explanation:
+        return self.evidence.for_target(label)
+
+    def __deepcopy__(self, memo: object) -> "_Refit":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        evidence, own = self.evidence, self.result.target
+        if not evidence.neighborhood.holds_data:
+            return _Refit, (evidence, self.result)
+        # The neighborhood holds the data's values, and the sample sums them up. Neither may leave.
+        columns = leading_columns(evidence.prediction, find_target(own, evidence.meaning).columns)
+        targets = map(evidence.meaning.target, evidence.kept[0] if evidence.kept else columns)
+        results = {
+            target.label: evidence.explanation(target, evidence.fit(target))
+            for target in targets
+            if target.label != own
+        }
+        return Refits, (evidence.meaning.labels, {own: self.result} | results)
+
+
+def _attributions(fit: Fit, describe: Callable[[int], Feature]) -> tuple[Attribution, ...]:
+    numbers = zip(fit.weights.tolist(), fit.errors.tolist(), fit.widths.tolist(), strict=True)
+    attributions = []
+    for term, (weight, error, width) in zip(fit.terms, numbers, strict=True):
+        feature = describe(term[0]) if len(term) == 1 else _pair(*map(describe, term))
+        attributions.append(
+            Attribution(
+                term,
+                feature.name,
+                feature.description,
+                feature.concept,
+                weight,
+                error,
+                weight - width,
+                weight + width,
+                feature.value,
+                feature.spans,
+            )
+        )
+    return tuple(sorted(attributions, key=lambda item: -abs(item.weight)))
+
+
+def _pair(first: Feature, second: Feature) -> Feature:
+    concepts = sorted(feature.concept or "" for feature in (first, second))
+    return Feature(
+        name=f"{first.name} & {second.name}",
+        description=f"{first.description} & {second.description}",
+        concept=None if first.concept is None else " & ".join(concepts),
+        spans=tuple(sorted(first.spans + second.spans)),
+    )

@@ -1,0 +1,1 @@
+"""Many runs together: shared batches, failures, executors and checkpoints."""

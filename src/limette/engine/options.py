@@ -1,0 +1,94 @@
+"""The options of one call to `explain` or `explain_many`."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, get_args
+
+from limette.errors import LimetteError, check_choice, check_count, check_positive
+from limette.explanation.instances import Cell
+from limette.explanation.result import Label
+from limette.surrogate.selection import Selection
+
+Link: TypeAlias = Literal["identity", "logit"]
+
+# The instance, and enough others to see any spread.
+MIN_SAMPLES = 8
+MAX_SAMPLES = 10_000_000
+MAX_INTERACTIONS = 50
+
+
+def _check_budget(option: str, given: object) -> int:
+    count = check_count(option, given, MIN_SAMPLES)
+    if count > MAX_SAMPLES:
+        raise LimetteError(f"{option} may be at most {MAX_SAMPLES:,}, not {count:,}.")
+    return count
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """Checked options. `Explainer.explain` documents those that are not listed.
+
+    Attributes:
+        settings: The explainer's options and the call's as plain data, which results keep.
+        comparable: Whether two classes default to the second, so that signs can be compared.
+        keeps_every_output: However many there are.
+    """
+
+    settings: dict[str, Cell]
+    num_features: int | None
+    selection: Selection | None
+    num_samples: int | None
+    tolerance: float
+    max_samples: int
+    link: Link = "identity"
+    interactions: int = 0
+    seed: int = 0
+    target: Label | None = None
+    comparable: bool = False
+    keeps_every_output: bool = False
+
+    @classmethod
+    def checked(
+        cls, settings: dict[str, Cell], default_max_samples: int, **given: Any
+    ) -> "Options":
+        """Refuse bad options, and turn NumPy's numbers into Python's."""
+        check_choice("selection", given["selection"], (None, *get_args(Selection)))
+        check_choice("link", given["link"], get_args(Link))
+        num_features, num_samples = given["num_features"], given["num_samples"]
+        max_samples = given["max_samples"]
+        if num_samples is not None:
+            num_samples = _check_budget("num_samples", num_samples)
+        if max_samples is not None:
+            max_samples = _check_budget("max_samples", max_samples)
+        if num_samples and max_samples and num_samples > max_samples:
+            raise LimetteError(
+                f"num_samples={num_samples} is over max_samples={max_samples}. Give num_samples "
+                "for a fixed budget, or max_samples for one that adapts."
+            )
+        interactions = check_count("interactions", given["interactions"], 0)
+        if interactions > MAX_INTERACTIONS:
+            raise LimetteError(
+                f"interactions may be at most {MAX_INTERACTIONS}, not {interactions}."
+            )
+        if num_features is not None:
+            num_features = check_count("num_features", num_features)
+        recorded = {
+            "num_features": num_features,
+            "selection": given["selection"],
+            "num_samples": num_samples,
+            "tolerance": check_positive("tolerance", given["tolerance"]),
+            "max_samples": max_samples or num_samples or default_max_samples,
+            "link": given["link"],
+            "interactions": interactions,
+            "seed": check_count("seed", given["seed"], 0),
+        }
+        return cls(settings=settings | recorded, **given | recorded)
+
+    @property
+    def budget(self) -> int:
+        """The most inputs that the model may be sent for one instance."""
+        return self.num_samples or self.max_samples
+
+    @property
+    def budget_name(self) -> str:
+        """The option that sets it."""
+        return "num_samples" if self.num_samples else "max_samples"

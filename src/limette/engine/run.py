@@ -1,0 +1,200 @@
+"""One explanation under way: sample, ask the model, fit, and go on until the fit is good enough."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias, final
+
+from limette.arrays import Floats
+from limette.engine import budget, randomness
+from limette.engine.answers import Answers
+from limette.engine.batching import Sender
+from limette.engine.evidence import Evidence
+from limette.engine.options import Options
+from limette.engine.progress import Progress
+from limette.engine.queries import Query
+from limette.engine.randomness import NOISY, Repeats, Verdict
+from limette.engine.refits import KEPT_OUTPUTS, leading_columns
+from limette.engine.targets import choose_target, predicted_labels
+from limette.explanation.result import Explanation
+from limette.models.protocol import Decision, Model
+from limette.neighborhoods.base import Neighborhood
+from limette.sampling.cache import Cache
+from limette.sampling.design import FIRST_ROUND
+from limette.surrogate.fit import Fit
+from limette.surrogate.noise import choose_repeats, repeats_due
+
+# Past this many numbers, a model with many outputs has only the leading ones kept.
+_MAX_NUMBERS = 1 << 25
+
+# A step reads the answers so far, may ask for more, and returns the step that follows those.
+_Step: TypeAlias = "Callable[[], _Step] | None"
+
+
+@final
+class Run:
+    """Explains one instance, and leaves the calls to the model to its caller.
+
+    While there are `pending` queries, `record` their outputs. Then take the `result`.
+
+    Attributes:
+        evidence: Once finished: the sample and its outputs, from which any target can be fitted.
+        fit: Once finished: that of the run's own target.
+    """
+
+    evidence: Evidence
+    fit: Fit
+
+    def __init__(
+        self, model: Model, neighborhood: Neighborhood, options: Options, cache: Cache | None = None
+    ) -> None:
+        self.model, self.neighborhood, self._options = model, neighborhood, options
+        self.cache = Cache() if cache is None else cache
+        self._answers = Answers(neighborhood)
+        self._step: _Step = self._ask_pilot
+
+    def pending(self) -> list[Query]:
+        """What the model must answer next. Nothing, once the run is finished."""
+        return self._answers.pending
+
+    def record(self, outputs: Sequence[Floats], decision: Decision | None = None) -> None:
+        """Take each pending query's outputs, and work on until more are needed."""
+        self._answers.record(outputs, decision)
+        while self._step is not None and not self.pending():
+            self._step = self._step()
+
+    def result(self) -> Explanation:
+        """The explanation, without its samples."""
+        if self._step is not None:
+            raise RuntimeError("The run is not finished: record the outputs of what is pending.")
+        return self.evidence.explanation(self._target, self.fit)
+
+    def finish(self, batch_size: int | None, progress: bool | None) -> None:
+        """Call the model until nothing is pending."""
+        most = self._options.budget
+        most = min(most, self.neighborhood.design.distinct_inputs or most)
+        with Progress("model calls at most", most, progress) as bar:
+            sender = Sender(batch_size, bar.advance)
+            while self.pending():
+                self.record(*sender.ask(self.model, self.pending()).answers())
+
+    def _ask_pilot(self) -> _Step:
+        """With the instance's outputs known, draw the first round and ask about its start."""
+        answers, options = self._answers, self._options
+        self._meaning = self.model.meaning(answers.instance)
+        predicted = predicted_labels(self._meaning, answers.decision)
+        # Refuse a wrong target or link before the samples are paid for.
+        self._target = choose_target(options, self._meaning, answers.instance[0], predicted)
+
+        self._calls, self._checks = budget.first_round(self.neighborhood.design, options)
+        self._draw(self._calls - self._checks)
+        # The check comes early in a large round, while the rest can still be spent otherwise.
+        self._rows = min(self._calls - self._checks, FIRST_ROUND)
+        if self._sample.exhaustive:
+            self._rows = len(self._sample.weights)
+        self._bound_outputs(self._rows)
+        first = self._sample.blocks[0]
+        answers.ask([replace(first, perturbations=first.perturbations[: self._rows - 1])])
+        return self._ask_twice
+
+    def _ask_twice(self) -> _Step:
+        """Send a few of those rows again in two equal batches, to see if the model is random."""
+        outputs, values = self._pilot()
+        if randomness.is_plain_sum(self._sample, outputs):
+            return self._proceed("steady")
+        rows = randomness.rows_to_check(self._sample, values, self._checks)
+        for batch in (1, 2):
+            self._answers.ask_again(self._sample.blocks[0], rows, batch)
+        return self._judge
+
+    def _judge(self) -> _Step:
+        """Compare them. Answers of a few kinds agree by chance, so those get more repeats."""
+        answers, (outputs, values) = self._answers, self._pilot()
+        rows, probabilities = (
+            answers.repeated[: self._checks // 2],
+            self._meaning.unit == "probability",
+        )
+        verdict = randomness.judge(
+            outputs, rows, answers.outputs_again(), probabilities=probabilities
+        )
+        if verdict != "steady":
+            return self._proceed(verdict)
+        room = self._options.budget - self._rows - self._checks
+        answers.ask_again(
+            self._sample.blocks[0], randomness.more_rows(self._sample, outputs, values, room)
+        )
+        return self._judge_more if self.pending() else self._proceed(verdict)
+
+    def _judge_more(self) -> _Step:
+        more = slice(self._checks, None)
+        rows, again = self._answers.repeated[more], self._answers.outputs_again()[more]
+        return self._proceed(
+            "random" if randomness.jumps(self._pilot()[0], rows, again) else "steady"
+        )
+
+    def _proceed(self, verdict: Verdict) -> _Step:
+        self._verdict, options = verdict, self._options
+        if verdict in NOISY and self._sample.exhaustive:
+            wanted = max(FIRST_ROUND, 2 * self._calls)
+            self._calls = options.num_samples or budget.round_up(wanted, options.budget)
+        return self._ask_round
+
+    def _ask_round(self) -> _Step:
+        """Ask about the rest of the sample. A random model gets repeats in place of some rows."""
+        answers, calls, noisy = self._answers, self._calls, self._verdict in NOISY
+        if noisy and not self._sample.exhaustive:
+            repeats = max(len(answers.repeated), repeats_due(self._sample, calls))
+            self._rows = max(self._rows, calls - repeats)
+            self._draw(self._rows)
+        self._bound_outputs(calls)
+        answers.ask(self._sample.blocks)
+        if noisy:
+            again = choose_repeats(self._sample, answers.repeated, max(calls - answers.spent, 0))
+            answers.ask_again(self._sample.blocks[0], again)
+        return self._fit_round
+
+    def _fit_round(self) -> _Step:
+        """Fit the surrogate. Stop if it is precise enough, or the budget is spent."""
+        answers, options, sample = self._answers, self._options, self._sample
+        outputs, whole = answers.outputs(sample.blocks), answers.columns is None
+        evidence = Evidence(
+            self.neighborhood,
+            sample,
+            outputs,
+            self.model.meaning(outputs) if whole else self._meaning,
+            options,
+            answers.spent,
+            answers.decision,
+            Repeats.of(answers.repeated, answers.outputs_again(), self._verdict),
+            None if answers.columns is None else (answers.columns, answers.instance[0]),
+        )
+        if whole:  # All the outputs tell more of their meaning, and of a random model's mean.
+            self._meaning, self._target = evidence.meaning, evidence.target()
+        fit = evidence.fit(self._target, self.cache)
+
+        exact = sample.exhaustive and self._verdict not in NOISY
+        growth = 1 if exact else budget.growth(fit, sample, self._calls, options)
+        if growth == 1 or self._calls >= options.budget:
+            self.evidence, self.fit = evidence, fit
+            return None
+        self._calls = budget.round_up(self._calls * growth, options.budget)
+        return self._ask_round if self._verdict in NOISY else self._grow
+
+    def _grow(self) -> _Step:
+        del self._sample  # A wide table's is large, so let go of it before the next is drawn.
+        self._draw(self._calls - len(self._answers.repeated))
+        return self._ask_round
+
+    def _draw(self, rows: int) -> None:
+        self._sample = self.neighborhood.design.sample(rows, self._options.seed, self.cache)
+
+    def _pilot(self) -> tuple[Floats, Floats]:
+        """The outputs so far, and the target's values at them."""
+        outputs = self._answers.outputs(self._sample.blocks[:1])
+        return outputs, self._target.values(outputs, self._answers.columns)
+
+    def _bound_outputs(self, rows: int) -> None:
+        """Keep only the target and the leading outputs, if so many rows of all are too many."""
+        (prediction,) = self._answers.instance
+        too_many = len(prediction) > KEPT_OUTPUTS and rows * len(prediction) > _MAX_NUMBERS
+        if too_many and self._answers.columns is None and not self._options.keeps_every_output:
+            self._answers.keep_only(leading_columns(prediction, self._target.columns))

@@ -1,0 +1,136 @@
+"""The JSON form of each kind of instance, which docs/file-format.md specifies."""
+
+from typing import Annotated, Any, TypeAlias, get_args
+
+import msgspec
+import numpy as np
+
+from limette.explanation.instances import (
+    Cell,
+    CompositeInstance,
+    ImageInstance,
+    Instance,
+    Part,
+    TableInstance,
+    TextInstance,
+    by_kind,
+)
+from limette.explanation.json_arrays import (
+    pack_preview,
+    pack_segments,
+    unpack_preview,
+    unpack_segments,
+)
+
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class _Form(msgspec.Struct, tag_field="kind"):
+    """The fields of a kind, checked. Each has `write`, from an instance, and `read`, back to it."""
+
+    @property
+    def length(self) -> int:
+        """How far an attribution's `spans` may reach into it."""
+        return 0
+
+
+class _Text(_Form, tag=TextInstance.kind):
+    text: str
+
+    @staticmethod
+    def write(instance: TextInstance) -> dict[str, Any]:
+        return {"text": instance.text}
+
+    def read(self) -> TextInstance:
+        return TextInstance(self.text)
+
+    @property
+    def length(self) -> int:
+        return len(self.text)
+
+
+class _Table(_Form, tag=TableInstance.kind):
+    names: tuple[str, ...]
+    values: tuple[Cell, ...]
+
+    @staticmethod
+    def write(instance: TableInstance) -> dict[str, Any]:
+        return {"names": list(instance.names), "values": list(map(plain, instance.values))}
+
+    def read(self) -> TableInstance:
+        if len(self.names) != len(self.values):
+            raise ValueError("'names' and 'values' do not pair up")
+        return TableInstance(self.names, self.values)
+
+
+class _Segments(msgspec.Struct):
+    height: Count
+    width: Count
+    dtype: str
+    runs: str
+
+
+class _Image(_Form, tag=ImageInstance.kind):
+    segments: _Segments
+    preview: str
+    crop: tuple[Count, Count, Count, Count] | None = None
+
+    @staticmethod
+    def write(instance: ImageInstance) -> dict[str, Any]:
+        labels, (height, width) = instance.segments, instance.segments.shape
+        packed = _Segments(height, width, labels.dtype.name, pack_segments(labels))
+        return {
+            "crop": None if instance.crop is None else [int(edge) for edge in instance.crop],
+            "segments": msgspec.structs.asdict(packed),
+            "preview": pack_preview(instance.preview),
+        }
+
+    def read(self) -> ImageInstance:
+        packed = self.segments
+        segments = unpack_segments(packed.runs, packed.height, packed.width, packed.dtype)
+        if self.crop is not None:
+            top, left, bottom, right = self.crop
+            if not (top < bottom <= packed.height and left < right <= packed.width):
+                raise ValueError(f"'crop' cannot hold {list(self.crop)}")
+        return ImageInstance(unpack_preview(self.preview), segments, self.crop)
+
+
+class _Part(msgspec.Struct):
+    name: str
+    start: Count
+    content: "InstanceForm"
+
+
+class _Composite(_Form, tag=CompositeInstance.kind):
+    parts: list[_Part]
+
+    @staticmethod
+    def write(instance: CompositeInstance) -> dict[str, Any]:
+        parts = [
+            {"name": name, "start": int(start), "content": write_instance(content)}
+            for name, content, start in instance.parts
+        ]
+        return {"parts": parts}
+
+    def read(self) -> CompositeInstance:
+        return CompositeInstance(tuple(Part(p.name, p.content.read(), p.start) for p in self.parts))
+
+    @property
+    def length(self) -> int:
+        return max((part.content.length for part in self.parts), default=0)
+
+
+# The table of kinds. Each form is tagged with its own.
+InstanceForm: TypeAlias = _Text | _Table | _Image | _Composite
+_FORMS = {form.__struct_config__.tag: form for form in get_args(InstanceForm)}
+
+
+def write_instance(instance: Instance) -> dict[str, Any]:
+    """Its JSON form, as plain data."""
+    fields = by_kind(_FORMS, instance, "JSON form").write(instance)
+    return {"kind": instance.kind, **fields}
+
+
+def plain(value: object) -> object:
+    """Python's own number for one of NumPy's."""
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,76 @@
+"""The words in which views speak of a kind of data."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Vocabulary:
+    """A neighborhood's own words. Those that are left empty are made from the first three.
+
+    Attributes:
+        instance: What one instance is called: `row`.
+        feature: What one feature is called: `word`. Its plural adds an s.
+        off: What is done to a feature that is off: `removed`.
+        weight: The sentence that says what a weight is.
+        instances: The plural of `instance`.
+        heading: Above the instance on a page: `The row`.
+        concepts: A sentence on how features are matched between instances, if that needs one.
+        slopes: Whether weights are rates of change, which do not add up to the prediction.
+    """
+
+    instance: str
+    feature: str
+    off: str
+    weight: str = ""
+    instances: str = ""
+    heading: str = ""
+    concepts: str = ""
+    slopes: bool = False
+
+    def __post_init__(self) -> None:
+        defaults = {
+            "weight": f"A weight is what the {self.feature} adds, against the same input with it "
+            f"{self.off}.",
+            "instances": f"{self.instance}s",
+            "heading": f"The {self.instance}",
+        }
+        for name, words in defaults.items():
+            object.__setattr__(self, name, getattr(self, name) or words)
+
+    @property
+    def incomparable(self) -> str:
+        """Why many instances have no summary, where their features have no `concept`."""
+        return (
+            f"{self.feature.capitalize()}s of different {self.instances} are not comparable, so "
+            f"{self.instances} have no overall importance and no picks."
+        )
+
+
+@cache
+def of_text(token: str, masked: bool) -> Vocabulary:
+    """For a text whose features are called `token`."""
+    return Vocabulary(instance="text", feature=token, off="masked" if masked else "removed")
+
+
+OF_IMAGE = Vocabulary(instance="image", feature="segment", off="hidden", heading="The picture")
+OF_VALUES = Vocabulary(
+    instance="row",
+    feature="feature",
+    off="redrawn from the data",
+    weight="A weight is what this value adds, against a value drawn at random from its column.",
+    concepts="A column's numbers are grouped into ranges.",
+)
+OF_BINS = replace(
+    OF_VALUES,
+    off="outside this row's range or category",
+    weight="A weight is what being in this range or category adds, against being outside it.",
+    concepts="",
+)
+OF_SLOPES = replace(
+    OF_VALUES,
+    off="changed",
+    weight="A number's weight is what raising it by one standard deviation adds. "
+    "A category's is what it adds over the other categories.",
+    slopes=True,
+)

@@ -1,0 +1,33 @@
+"""How each kind of part is shown: on a page, in a terminal and in a figure."""
+
+import math
+from collections.abc import Sequence
+
+from limette.explanation.instances import ImageInstance, TableInstance, TextInstance, by_kind
+from limette.explanation.result import Explanation
+from limette.render import wording
+from limette.render.chart import Bar
+from limette.render.parts.base import PartView
+from limette.render.parts.image import ImageView
+from limette.render.parts.table import TableView
+from limette.render.parts.text import TextView
+
+VIEWS: dict[str, type[PartView]] = {
+    TextInstance.kind: TextView,
+    TableInstance.kind: TableView,
+    ImageInstance.kind: ImageView,
+}
+
+
+def views(explanation: Explanation, drawn: Sequence[Bar]) -> list[PartView]:
+    """One for each part of the instance, with the bars of that part's single features."""
+    parts, words = explanation.instance.parts, wording.vocabulary(explanation)
+    ends = [*(part.start for part in parts[1:]), math.inf]
+    return [
+        by_kind(VIEWS, part.content, "view")(
+            part,
+            [bar for bar in drawn if not bar.is_pair and part.start <= bar.item.features[0] < end],
+            words,
+        )
+        for part, end in zip(parts, ends, strict=True)
+    ]

@@ -1,0 +1,56 @@
+"""What a design hands to a neighborhood, which makes model inputs of it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from limette.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, slots=True)
+class Perturbations:
+    """Some variants of an instance, one row each and one column a feature.
+
+    Text and images need only `masks`, and tables only `quantiles` and `shifts`.
+
+    Attributes:
+        masks: True where the feature is kept.
+        quantiles: Where in [0, 1) to read the feature's `Marginal`: with its N observations laid
+            out in the marginal's order, number floor(quantile × N). NaN keeps the row's own value.
+        shifts: `"slopes"` only: standard deviations to add to the row's own number.
+    """
+
+    masks: Bools | None = None
+    quantiles: Floats | None = None
+    shifts: Floats | None = None
+
+    def keep_any(self) -> bool:
+        """Whether the variants take anything from the instance."""
+        return self.quantiles is None or bool(np.isnan(self.quantiles.sum()))
+
+    def _arrays(self) -> tuple[NDArray[Any] | None, ...]:
+        return self.masks, self.quantiles, self.shifts
+
+    def __len__(self) -> int:
+        return next(len(array) for array in self._arrays() if array is not None)
+
+    def __getitem__(self, rows: slice | Ints) -> "Perturbations":
+        return Perturbations(*(None if array is None else array[rows] for array in self._arrays()))
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Rows of a sample that a larger budget only ever extends, so that earlier outputs stay valid.
+
+    Attributes:
+        key: Names the block within its sample.
+        perturbations: All of it so far.
+        shared: Whether it gives the same inputs for every instance that has this key.
+    """
+
+    key: Hashable
+    perturbations: Perturbations
+    shared: bool = False

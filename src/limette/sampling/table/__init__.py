@@ -1,0 +1,1 @@
+"""The designs for tables, where a feature takes values drawn from its column."""

@@ -1,0 +1,1 @@
+"""The control variate, which speeds up the fit where a design offers closed forms."""

@@ -1,0 +1,34 @@
+import doctest
+import importlib
+import inspect
+import pkgutil
+import re
+
+import pytest
+
+import limette
+from tests.docs.pages import ROOT
+
+SOURCE = ROOT / "src"
+WITH_EXAMPLES = sorted(
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts)
+    for path in SOURCE.rglob("*.py")
+    if ">>> " in path.read_text(encoding="utf-8")
+)
+
+
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
+def test_a_docstring_example_runs_as_it_stands(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # With no globals, so that an example has to import what it uses.
+    outcome = doctest.testmod(importlib.import_module(name), globs={})
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+def test_every_class_in_the_reference_has_an_example():
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    named = [pkgutil.resolve_name(name) for name in re.findall(r"^::: (\S+)", page, re.MULTILINE)]
+    classes = [value for value in named if inspect.isclass(value)]
+    assert limette.TabularExplainer in classes
+    assert not [value for value in classes if ">>> " not in value.__doc__]
