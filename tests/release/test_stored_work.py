@@ -1,10 +1,11 @@
-"""Checkpoints and pickles that commit 9b09abe wrote, by `stored.py`. Never remake them.
+"""Checkpoints and pickles that commit 9b09abe wrote, by `stored*.py`. Never remake them.
 
 Beside each pickle is the same result as JSON Lines, which says what the pickle must hold.
 """
 
 import copy
 import dataclasses
+import gzip
 import json
 import pickle
 import shutil
@@ -76,6 +77,23 @@ def test_a_pickled_result_renders_and_saves(kind, tmp_path):
     many.save(tmp_path / "all.jsonl")
     assert limette.load(tmp_path / "all.jsonl") == many
     assert many.to_html() == limette.load(tmp_path / "all.jsonl").to_html()
+
+
+@pytest.mark.parametrize(
+    "kind", ["values", "bins", "slopes", "grouped", "sparse", "text", "long text", "image"]
+)
+def test_one_pickled_explanation_still_refits_for_every_label(kind):
+    packed = (FIXTURES / "release-1-single.pickle.gz").read_bytes()
+    exp, released = pickle.loads(gzip.decompress(packed))[kind]
+    assert exp.attributions[0].description in str(exp)
+    assert len(exp.samples.masks) == exp.model_calls
+    for label, weights in released.items():
+        refitted = exp.for_target(label)
+        assert pickle.loads(pickle.dumps(exp)).for_target(label) == refitted
+        assert {a.features for a in refitted.attributions} == weights.keys()
+        # The samples are the same, but the estimator may have been improved since.
+        for a in refitted.attributions:
+            assert a.weight == pytest.approx(weights[a.features], abs=a.stderr / 4 + 1e-9)
 
 
 def test_a_pickled_result_can_be_summed_up():
