@@ -68,4 +68,4 @@ def test_a_run_on_such_a_design_adapts_its_budget_and_converges():
     exp = ChordExplainer(tangled, BiasedCoins(D)).explain(np.ones(D), tolerance=0.025)
     assert exp.converged
     assert 2048 < exp.model_calls <= 8192
-    assert np.abs(by_feature(exp) - limit).max() < 0.025 * np.abs(limit).max()
+    assert (np.abs(by_feature(exp) - limit) < 3 * by_feature(exp, "stderr")).all()
