@@ -132,7 +132,7 @@ def _rows_per_batch(input_bytes: int, outputs: int) -> int:
 def _batch_key(task: Task) -> Hashable:
     query = task.query
     # A row's own value may widen a batch's dtypes, which must not touch shared outputs.
-    keeps_any = query.perturbations is None or query.perturbations[task.rows.start :].keep_any()
+    keeps_any = query.perturbations is None or query.perturbations.keep_any(task.rows.start)
     return query.neighborhood.batch_key, keeps_any, query.batch
 
 

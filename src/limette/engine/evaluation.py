@@ -7,7 +7,7 @@ import numpy as np
 
 from limette.arrays import Floats
 from limette.engine.queries import Query
-from limette.models.protocol import Decider, Decision, Model
+from limette.models.protocol import Decision, Model
 from limette.sampling.cache import Cache
 
 
@@ -17,17 +17,19 @@ class OutputStore:
 
     def __init__(self) -> None:
         self._known: list[Floats] = []
+        self._length = 0
         # Instances that share the sequence but not a batch may answer it out of turn.
         self._early: dict[int, Floats] = {}
 
     def __len__(self) -> int:
-        return sum(map(len, self._known))
+        return self._length
 
     def put(self, start: int, outputs: Floats) -> None:
         """Keep the outputs from that place on."""
         self._early[start] = outputs
-        while (next_ := self._early.pop(len(self), None)) is not None:
+        while (next_ := self._early.pop(self._length, None)) is not None:
             self._known.append(next_)
+            self._length += len(next_)
 
     def get(self, start: int, count: int) -> Floats:
         """Some of those that are known."""
@@ -57,9 +59,8 @@ class Evaluation:
         self.model = model
         self._tasks = [_task(query, cache) for query in queries]
         self.decision: Decision | None = None
-        self.undecided = next((task for task in self._tasks if task.query.decides), None)
-        if self.undecided is not None and not isinstance(model, Decider):
-            self.undecided = None
+        deciding = [task for task in self._tasks if task.query.decides]
+        self.undecided = deciding[0] if deciding and hasattr(model, "decide") else None
 
     def owed(self, promised: dict[OutputStore, int]) -> Iterator[Task]:
         """What is neither answered nor `promised`: the length that each store is about to have."""
@@ -72,7 +73,9 @@ class Evaluation:
     @property
     def is_complete(self) -> bool:
         """Whether the model has no more to say."""
-        return self.undecided is None and next(self.owed({}), None) is None
+        return self.undecided is None and all(
+            len(store) >= offset + rows.stop for _, rows, store, offset in self._tasks
+        )
 
     def answers(self) -> tuple[list[Floats], Decision | None]:
         """Once it is complete: each query's outputs, and the decision."""

@@ -52,7 +52,8 @@ class Evidence:
     @property
     def prediction(self) -> Floats:
         """Every output at the instance: a random model's means."""
-        own: Floats = self._at_instance().mean(axis=0)
+        answers = self._at_instance()
+        own: Floats = answers[0] if len(answers) == 1 else answers.mean(axis=0)
         if self.kept is None:
             return own
         columns, whole = self.kept[0], self.kept[1].copy()

@@ -101,7 +101,7 @@ def judge(outputs: Floats, rows: Ints, again: Floats, *, probabilities: bool) ->
     """
     if not len(rows):
         return "unknown"
-    first, (second, third) = outputs[rows], np.split(again, 2)
+    first, second, third = outputs[rows], again[: len(rows)], again[len(rows) :]
     if (first == second).all() and (second == third).all():
         return "steady"
     centre = outputs.mean(axis=0)

@@ -1,7 +1,6 @@
 """One explanation under way: sample, ask the model, fit, and go on until the fit is good enough."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TypeAlias, final
 
 from limette.arrays import Floats
@@ -20,6 +19,7 @@ from limette.models.protocol import Decision, Model
 from limette.neighborhoods.base import Neighborhood
 from limette.sampling.cache import Cache
 from limette.sampling.design import FIRST_ROUND
+from limette.sampling.perturbations import Block
 from limette.surrogate.fit import Fit
 from limette.surrogate.noise import choose_repeats, repeats_due
 
@@ -93,7 +93,7 @@ class Run:
             self._rows = len(self._sample.weights)
         self._bound_outputs(self._rows)
         first = self._sample.blocks[0]
-        answers.ask([replace(first, perturbations=first.perturbations[: self._rows - 1])])
+        answers.ask([Block(first.key, first.perturbations[: self._rows - 1], first.shared)])
         return self._ask_twice
 
     def _ask_twice(self) -> _Step:

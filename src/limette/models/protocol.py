@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 from limette.arrays import Floats, Ints
 from limette.models.predictor import Label, Unit
@@ -79,7 +79,6 @@ class Model(Protocol):
         """Read the columns, given every output seen for an instance."""
 
 
-@runtime_checkable
 class Decider(Protocol):
     """A `Model` that may have a decision of its own."""
 

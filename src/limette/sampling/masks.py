@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,13 +22,17 @@ from limette.sampling.sample import WeightedSample, balanced
 _MAX_DRAWS_PER_CALL = 64
 # Fair coins serve a law for which they are worth this share of as many masks drawn from it.
 _CLOSE_TO_FAIR = 0.7
+# Instances of one size share a law, and what has been worked out for it.
+_KEPT_DESIGNS = 16
 
 
+@lru_cache(_KEPT_DESIGNS)
 def text_design(features: int, kernel: Kernel) -> "MaskDesign":
     """Masks that remove a uniform number of features."""
     return MaskDesign(CountLaw(kernel.cosine_log_weights(features, 25, unit=100)))
 
 
+@lru_cache(_KEPT_DESIGNS)
 def image_design(features: int, kernel: Kernel) -> "MaskDesign":
     """Masks that keep each feature with probability one half."""
     return MaskDesign(CountLaw(log_binomials(features) + kernel.cosine_log_weights(features, 0.25)))

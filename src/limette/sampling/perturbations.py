@@ -2,10 +2,8 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from limette.arrays import Bools, Floats, Ints
 
@@ -27,18 +25,21 @@ class Perturbations:
     quantiles: Floats | None = None
     shifts: Floats | None = None
 
-    def keep_any(self) -> bool:
-        """Whether the variants take anything from the instance."""
-        return self.quantiles is None or bool(np.isnan(self.quantiles.sum()))
-
-    def _arrays(self) -> tuple[NDArray[Any] | None, ...]:
-        return self.masks, self.quantiles, self.shifts
+    def keep_any(self, start: int = 0) -> bool:
+        """Whether the variants from `start` on take anything from the instance."""
+        return self.quantiles is None or bool(np.isnan(self.quantiles[start:].sum()))
 
     def __len__(self) -> int:
-        return next(len(array) for array in self._arrays() if array is not None)
+        array = self.quantiles if self.masks is None else self.masks
+        assert array is not None
+        return len(array)
 
     def __getitem__(self, rows: slice | Ints) -> "Perturbations":
-        return Perturbations(*(None if array is None else array[rows] for array in self._arrays()))
+        return Perturbations(
+            None if self.masks is None else self.masks[rows],
+            None if self.quantiles is None else self.quantiles[rows],
+            None if self.shifts is None else self.shifts[rows],
+        )
 
 
 @dataclass(frozen=True, slots=True)

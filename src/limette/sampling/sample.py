@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from limette.sampling.laws import EmpiricalLaw, Law
 from limette.sampling.perturbations import Block
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class WeightedSample:
     """Row 0 is the instance. The first five fields are enough for a fit; a design may know more.
 
@@ -72,7 +73,7 @@ class WeightedSample:
             law=EmpiricalLaw(off, shares),
         )
 
-    @property
+    @cached_property
     def effective(self) -> float:
         """How many equally weighted draws the rows are worth; endless if all were tried."""
         if not (total := self.weights[1:].sum()):

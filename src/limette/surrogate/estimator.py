@@ -1,6 +1,7 @@
 """Estimate the model's moments: exactly for any control variate, by sampling for the rest."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def cross_covariance(law: Law, pairs: Ints) -> Floats:
     return np.asarray(joint - np.outer(law.moment(pairs), law.mean))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Estimator:
     """The model as control + level + Σ offsets × (on − its mean) + residuals.
 
@@ -69,6 +70,7 @@ class Estimator:
         """Whether another run could give other weights."""
         return self.noise is not None or not self.sample.exhaustive
 
+    @cached_property
     def typical_deviation(self) -> float:
         """The mean distance of the values from their mean, away from the instance."""
         weights = self.sample.weights

@@ -80,7 +80,7 @@ class Fit:
             return False
         estimator = self.solution.estimator
         left = np.abs(self.solution.residuals()[estimator.sample.weights > 0]).max()
-        return bool(left < _EXACT * estimator.typical_deviation())
+        return bool(left < _EXACT * estimator.typical_deviation)
 
     def led_by_outliers(self) -> list[int]:
         """The features shown whose weight is large, and mostly due to one value in the data."""
@@ -173,7 +173,7 @@ def fit_surrogate(
     if selection is not None:
         solution = solve(estimator, moments, shown, pairs)
 
-    floor = _ROUNDING * min(np.ptp(seen), _LONG_RANGE * unit * estimator.typical_deviation())
+    floor = _ROUNDING * min(np.ptp(seen), _LONG_RANGE * unit * estimator.typical_deviation)
 
     def tidy(numbers: Floats) -> Floats:
         return np.where(np.abs(numbers) * unit <= floor, 0.0, numbers * unit)

@@ -29,7 +29,7 @@ def intervals(
     freedom = np.maximum(2 * variances**2 / (unsteadiness + 1e-300), 2)
     errors = np.sqrt(variances)
     # A perfect fit to the rows that were drawn does not show that the next would have fitted.
-    least = usual_influence * estimator.typical_deviation()
+    least = usual_influence * estimator.typical_deviation
     lean = _PER_SKEWNESS * np.abs(cubes) / (variances + 1e-300)
     widths = errors * _student_quantile(freedom) + lean
     return np.maximum(errors, least / Z), np.maximum(widths, least)

@@ -159,7 +159,7 @@ class BinsDesign:
                 known[key] = _locate_bin(self.marginals[key[0]], key[1])
         found = np.array([known[key] for key in enumerate(bins)])
         starts, ends = found[:, :2].T.astype(np.int32)
-        return starts, ends, CellShares(*np.split(found[:, 2:], 2, axis=1))
+        return starts, ends, CellShares(found[:, 2 : OWN_CELL + 3], found[:, OWN_CELL + 3 :])
 
 
 def _locate_bin(marginal: Marginal, bin_number: int | None) -> Floats:

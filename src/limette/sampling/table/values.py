@@ -28,7 +28,7 @@ class ValuesDesign:
 
     Attributes:
         marginals: The features' distributions.
-        tails: Perturbations their far values.
+        tails: Draws their far values.
         law: The masks' weights.
         basis: The marginals' basis functions.
         own: The position of the row's value in each marginal; -1 where it has none.

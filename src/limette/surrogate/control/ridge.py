@@ -36,7 +36,7 @@ class RidgeFit:
 class Ridge:
     """One weighted design matrix, ready for any number of targets.
 
-    TableDesigns of one group share a prior variance, up to their relative `priors`. Group -1 is not
+    Columns of one group share a prior variance, up to their relative `priors`. Group -1 is not
     penalised, and must hold a constant column. Variances are set by MacKay's updates.
     """
 
