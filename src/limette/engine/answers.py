@@ -54,7 +54,9 @@ class Answers:
 
     def ask_again(self, first: Block, rows: Ints, batch: int = 0) -> None:
         """Repeat the instance, as row 0, or rows of the sample's first block. They ascend."""
-        self.repeated, own = np.concatenate([self.repeated, rows]), int((rows == 0).sum())
+        if not len(rows):
+            return
+        self.repeated, own = np.concatenate([self.repeated, rows]), rows.tolist().count(0)
         for _ in range(own):
             self._ask(_AGAIN, None, None, batch=batch)
         if own < len(rows):
@@ -80,7 +82,7 @@ class Answers:
 
     def outputs_again(self) -> Floats:
         """At the rows that were repeated."""
-        return self._outputs.get(_AGAIN, self.outputs(())[:0])
+        return self._outputs[_AGAIN] if _AGAIN in self._outputs else self.outputs(())[:0]
 
     def keep_only(self, columns: Ints) -> None:
         """Let go of the other outputs."""

@@ -109,13 +109,9 @@ class Run:
     def _judge(self) -> _Step:
         """Compare them. Answers of a few kinds agree by chance, so those get more repeats."""
         answers, (outputs, values) = self._answers, self._pilot()
-        rows, probabilities = (
-            answers.repeated[: self._checks // 2],
-            self._meaning.unit == "probability",
-        )
-        verdict = randomness.judge(
-            outputs, rows, answers.outputs_again(), probabilities=probabilities
-        )
+        rows, again = answers.repeated[: self._checks // 2], answers.outputs_again()
+        probabilities = self._meaning.unit == "probability"
+        verdict = randomness.judge(outputs, rows, again, probabilities=probabilities)
         if verdict != "steady":
             return self._proceed(verdict)
         room = self._options.budget - self._rows - self._checks

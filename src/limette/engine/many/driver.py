@@ -127,10 +127,8 @@ class Driver:
             return error
         if model is not self._model:  # One model's outputs are of no use to another.
             self._model, self._cache = model, Cache()
-        run, budget = (
-            Run(model, neighborhood, self._job.options, self._cache),
-            self._job.options.budget,
-        )
+        options = self._job.options
+        run, budget = Run(model, neighborhood, options, self._cache), options.budget
         size = _ALIVE_BYTES  # The first runs alone, as the number of outputs is not yet known.
         if self._outputs is not None:
             sample_bytes = 128 + 16 * (design.features + self._outputs)

@@ -30,7 +30,7 @@ class Scale:
         self.levels = tally.levels
         self._level_names = options.level_names
         self._example = self._level(0)
-        self._rules: dict[tuple[int, bool], str] = {}
+        self._rules: dict[int | tuple[int, bool], str] = {}
 
         ordered = len(tally.numbers)
         numbers = tally.numbers
@@ -144,13 +144,17 @@ class Scale:
         """The row's bin in words: `28 < Age <= 38`, or the value if the bin has no other."""
         if bin_ < 0:
             return self.equation(cell)
+        if (text := self._rules.get(bin_)) is not None:
+            return text
         if level >= len(self._numbers):
             place, alone = -1 - level, True
         else:
             number = cells.measure(value, self.kind)
             place = int(self._edges.searchsorted(number))
             only = self._sizes[place] == 1 or not self._edge_texts
-            alone = bool(only and self._numbers[level] == number)
+            if not only:  # Any value in this bin has the same words.
+                return self._rules.setdefault(bin_, interval(self.name, self._edge_texts, place))
+            alone = bool(self._numbers[level] == number)
         if (text := self._rules.get((place, alone))) is None:
             text = self.equation(cell) if alone else interval(self.name, self._edge_texts, place)
             self._rules[place, alone] = text

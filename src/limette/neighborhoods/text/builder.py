@@ -50,7 +50,7 @@ class TextBuilder:
         for start in range(0, len(masks), block):
             kept = np.ascontiguousarray(masks[start : start + block].T, dtype=bool).view(np.uint8)
             codes = np.zeros((runs, kept.shape[1]), np.uint8)
-            for place in range(self._run):
+            for place in range(min(self._run, len(self._features))):
                 features = self._features[place :: self._run]
                 codes[: len(features)] |= kept.take(features, axis=0) * np.uint8(1 << place)
             texts += map("".join, table.take(codes.T + first_entries).tolist())
@@ -64,24 +64,20 @@ class TextBuilder:
         """Row r, column c: run r, with the tokens kept whose bits are set in c."""
         starts, ends = self._spans.T
         gap_ends = np.append(starts[1:], len(self._text))
-        runs = -(-len(starts) // self._run)
-        table = np.full((runs, 1), "", dtype=object)
+        gaps = self._slices(ends, gap_ends)
+        removed = _in_runs([self._mask + gap for gap in gaps], self._run)
+        kept = _in_runs(list(self._slices(starts, gap_ends)), self._run)
+        table = np.full((len(kept), 1), "", dtype=object)
         table[0] = self._text[: starts[0]]
-        for place in range(self._run):
-            own = slice(place, None, self._run)
-            gaps = self._slices(ends[own], gap_ends[own])
-            removed = _column((self._mask + gap for gap in gaps), runs)
-            kept = _column(self._slices(starts[own], gap_ends[own]), runs)
-            table = np.hstack([table + removed, table + kept])
+        for place in range(min(self._run, len(starts))):
+            choices = table + removed[:, place, None], table + kept[:, place, None]
+            table = np.concatenate(choices, axis=1)
         return table
 
     def _slices(self, starts: Ints, ends: Ints) -> Iterable[str]:
         return map(self._text.__getitem__, map(slice, starts.tolist(), ends.tolist()))
 
 
-def _column(strings: Iterable[str], length: int) -> NDArray[np.object_]:
-    """The strings as a column, with an empty one for a last run that is short."""
-    column = np.full((length, 1), "", dtype=object)
-    given = np.fromiter(strings, dtype=object)
-    column[: len(given), 0] = given
-    return column
+def _in_runs(strings: list[str], run: int) -> NDArray[np.object_]:
+    """A row for each run, with empty strings to fill up the last."""
+    return np.array(strings + [""] * (-len(strings) % run), dtype=object).reshape(-1, run)
