@@ -106,7 +106,7 @@ def test_files_hold_the_table(kind, suffix, read, tmp_path):
     many = limette.Explanations([made_up.KINDS[kind](), made_up.KINDS[kind](fidelity=None)])
     many.save(tmp_path / f"many.{suffix}")
     found, expected = read(tmp_path / f"many.{suffix}"), many.to_frame()
-    found["concept"] = found["concept"].astype(str)
+    found["concept"] = [None if pd.isna(name) else str(name) for name in found["concept"]]
     pd.testing.assert_frame_equal(found, expected)
 
 
