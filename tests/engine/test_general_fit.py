@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+import limette
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.fit import fit_surrogate
 from tests.engine.subjects import by_feature, tangled
@@ -69,3 +70,40 @@ def test_a_run_on_such_a_design_adapts_its_budget_and_converges():
     assert exp.converged
     assert 2048 < exp.model_calls <= 8192
     assert (np.abs(by_feature(exp) - limit) < 3 * by_feature(exp, "stderr")).all()
+
+
+class SizesFirst(BiasedCoins):
+    """Draws every mask's size before any mask, so that its rows depend on their number."""
+
+    def sample(self, calls, seed, cache):
+        rng = np.random.default_rng(seed)
+        sizes = rng.integers(1, self.features + 1, calls)
+        masks = rng.random((calls, self.features)).argsort(axis=1) >= sizes[:, None]
+        masks[0] = True
+        return WeightedSample.of(masks, np.ones(calls))
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_design_whose_rows_move_between_rounds_is_refused(noise):
+    rng = np.random.default_rng(0)
+    explainer = ChordExplainer(
+        lambda batch: tangled(batch) + noise * rng.normal(size=len(batch)), SizesFirst(D)
+    )
+    with pytest.raises(limette.LimetteError, match="begins with the smaller one"):
+        explainer.explain(np.ones(D), tolerance=0.01)
+
+
+class WithoutTheInstance(BiasedCoins):
+    def sample(self, calls, seed, cache):
+        return WeightedSample.of(1 - draw(seed, calls), np.ones(calls))
+
+
+def test_a_design_must_begin_with_the_instance():
+    with pytest.raises(limette.LimetteError, match="first row keeps every feature"):
+        ChordExplainer(tangled, WithoutTheInstance(D)).explain(np.ones(D))
+
+
+@pytest.mark.parametrize("partners", [[2, 3, 0, 1], [1, 2, 3, 2]])
+def test_partners_must_be_neighbours_that_name_each_other(partners):
+    with pytest.raises(limette.LimetteError, match="Interleave the pairs"):
+        WeightedSample.of(draw(0, 4), np.ones(4), np.array(partners))

@@ -80,6 +80,23 @@ def test_each_part_is_shown_by_its_own_kind_under_its_own_name():
     assert "chips" in str(row_and_review())
 
 
+def row_and_picture():
+    row = TableInstance(("stars", "price"), (2, 9.5))
+    parts = (Part("order", row, 0), Part("photo", made_up.image().instance, 2))
+    items = [
+        made_up.attribution(0, "stars", -0.2, description="stars = 2", value=2),
+        made_up.attribution(5, 9, 0.5, description="segment 9"),
+    ]
+    return made_up.explanation(CompositeInstance(parts), items, feature_count=6)
+
+
+def test_each_part_goes_by_the_words_of_its_own_kind():
+    page = row_and_picture().to_html()
+    assert "segment 9" in page[: page.index("<h3>")]
+    assert "with its segments numbered" in page
+    assert "redrawn from the data, or " in page
+
+
 def test_parts_are_saved_and_loaded(tmp_path):
     row_and_review().save(tmp_path / "why.json")
     assert limette.load(tmp_path / "why.json") == row_and_review()

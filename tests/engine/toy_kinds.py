@@ -1,6 +1,6 @@
 """Kinds of data that the package does not have, built from its parts as docs/code.md says."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from limette.models.adapt import adapt
 from limette.models.protocol import Meaning, Target
 from limette.neighborhoods.base import Feature, Neighborhood
 from limette.sampling.masks import image_design
-from limette.sampling.perturbations import Block, Perturbations
+from limette.sampling.perturbations import Perturbations
 from limette.sampling.sample import WeightedSample
 
 WORDS = Vocabulary(instance="chord", feature="note", off="muted")
@@ -66,8 +66,7 @@ class BiasedCoins:
     def sample(self, calls, seed, cache):
         masks = np.random.default_rng(seed).random((calls, self.features)) < 0.7
         masks[0] = True
-        sample = WeightedSample.of(masks, np.ones(calls))
-        return replace(sample, blocks=(Block("coins", Perturbations(masks=masks[1:])),))
+        return WeightedSample.of(masks, np.ones(calls))
 
     def perturbations(self, masks, seed):
         return Perturbations(masks=masks != 0)

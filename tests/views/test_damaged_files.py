@@ -72,6 +72,7 @@ def test_unknown_fields_are_ignored(exp):
         ("table", ("target",), "other", "not among"),
         ("table", ("outputs",), [0.5], "pair up"),
         ("table", ("unit",), "metres", "'unit' cannot hold"),
+        ("table", ("options", "seed"), [], "'seed' cannot hold"),
         ("image", ("instance", "segments", "height"), 121, "does not fill"),
         ("image", ("instance", "segments", "height"), 10**9, "cannot be"),
         ("image", ("instance", "segments", "dtype"), "object", "cannot be"),

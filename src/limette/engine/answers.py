@@ -1,17 +1,22 @@
 """What one run has asked of the model, and what the model said."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, final
+from typing import Any, TypeAlias, final
 
 import numpy as np
 
 from limette.arrays import Floats, Ints
 from limette.engine.queries import Query
+from limette.errors import LimetteError
 from limette.models.protocol import Decision
 from limette.neighborhoods.base import Neighborhood
 from limette.sampling.perturbations import Block, Perturbations
 
 _INSTANCE, _AGAIN = "the instance", "the repeats"
+_COMPARED_ROWS = 16
+
+# For each block's key: some of its rows, and what they hold.
+Ends: TypeAlias = dict[Hashable, tuple[Ints, Perturbations]]
 
 
 @final
@@ -51,6 +56,15 @@ class Answers:
             if start < len(block.perturbations):
                 shared_as = block.key if block.shared else None
                 self._ask(block.key, block.perturbations[start:], shared_as, start=start)
+
+    def last_asked(self, blocks: Sequence[Block]) -> Ends:
+        """Of each block, a copy of the last few rows that have outputs."""
+        ends = {}
+        for block in blocks:
+            end = min(len(self._outputs.get(block.key, ())), len(block.perturbations))
+            rows = np.arange(max(end - _COMPARED_ROWS, 0), end)
+            ends[block.key] = rows, block.perturbations[rows]
+        return ends
 
     def ask_again(self, first: Block, rows: Ints, batch: int = 0) -> None:
         """Repeat the instance, as row 0, or rows of the sample's first block. They ascend."""
@@ -100,3 +114,16 @@ class Answers:
         )
         self._pending.append((query, key))
         self.spent += len(query)
+
+
+def check_extended(ends: Ends, blocks: Sequence[Block]) -> None:
+    """Refuse a new sample whose rows have moved, as the outputs so far would go to wrong rows."""
+    for block in blocks:
+        if block.key in ends:
+            rows, asked = ends[block.key]
+            left = rows < len(block.perturbations)
+            if not asked[left].equals(block.perturbations[rows[left]]):
+                raise LimetteError(
+                    "The design drew other first rows for another number of calls. Draw them row "
+                    "by row from the seed, so that a larger sample begins with the smaller one."
+                )

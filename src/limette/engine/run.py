@@ -5,7 +5,7 @@ from typing import TypeAlias, final
 
 from limette.arrays import Floats
 from limette.engine import budget, randomness
-from limette.engine.answers import Answers
+from limette.engine.answers import Answers, check_extended
 from limette.engine.batching import Sender
 from limette.engine.evidence import Evidence
 from limette.engine.options import Options
@@ -14,6 +14,7 @@ from limette.engine.queries import Query
 from limette.engine.randomness import NOISY, Repeats, Verdict
 from limette.engine.refits import KEPT_OUTPUTS, leading_columns
 from limette.engine.targets import choose_target, predicted_labels
+from limette.errors import LimetteError
 from limette.explanation.result import Explanation
 from limette.models.protocol import Decision, Model
 from limette.neighborhoods.base import Neighborhood
@@ -140,7 +141,7 @@ class Run:
         if noisy and not self._sample.exhaustive:
             repeats = max(len(answers.repeated), repeats_due(self._sample, calls))
             self._rows = max(self._rows, calls - repeats)
-            self._draw(self._rows)
+            self._draw_again(self._rows)
         self._bound_outputs(calls)
         answers.ask(self._sample.blocks)
         if noisy:
@@ -176,12 +177,22 @@ class Run:
         return self._ask_round if self._verdict in NOISY else self._grow
 
     def _grow(self) -> _Step:
-        del self._sample  # A wide table's is large, so let go of it before the next is drawn.
-        self._draw(self._calls - len(self._answers.repeated))
+        self._draw_again(self._calls - len(self._answers.repeated))
         return self._ask_round
 
     def _draw(self, rows: int) -> None:
         self._sample = self.neighborhood.design.sample(rows, self._options.seed, self.cache)
+        if not self._sample.blocks:
+            raise LimetteError(
+                "The design's sample has no blocks, so there is nothing to ask the model. Make it "
+                "with WeightedSample.of, from masks whose first row keeps every feature."
+            )
+
+    def _draw_again(self, rows: int) -> None:
+        ends = self._answers.last_asked(self._sample.blocks)
+        del self._sample  # A wide table's is large, so let go of it before the next is drawn.
+        self._draw(rows)
+        check_extended(ends, self._sample.blocks)
 
     def _pilot(self) -> tuple[Floats, Floats]:
         """The outputs so far, and the target's values at them."""

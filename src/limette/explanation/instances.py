@@ -156,6 +156,15 @@ class CompositeInstance(Instance):
     def parts(self) -> tuple[Part, ...]:
         return self.members
 
+    def default_vocabulary(self, options: Mapping[str, Cell]) -> Vocabulary:
+        own = [part.content.default_vocabulary(options) for part in self.members]
+        off = ", or ".join(dict.fromkeys(words.off for words in own))
+        slopes = any(words.slopes for words in own)
+        weight = vocabulary.OF_SLOPES.weight if slopes else ""
+        return Vocabulary(
+            instance="input", feature="feature", off=off, weight=weight, slopes=slopes
+        )
+
     def fingerprint(self) -> bytes:
         return b"".join(
             ascii((name, start)).encode() + content.fingerprint()

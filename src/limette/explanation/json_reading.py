@@ -114,7 +114,7 @@ class _Explanation(msgspec.Struct):
     converged: bool
     warnings: tuple[str, ...]
     feature_count: Count
-    options: dict[str, Cell]
+    options: dict[str, Any]  # msgspec would not name a key whose value is wrong.
     attributions: list[_Attribution]
     instance: InstanceForm
     predicted_labels: tuple[Label, ...] | None = None
@@ -130,6 +130,9 @@ class _Explanation(msgspec.Struct):
             raise ValueError("'target' is not among 'labels'")
         if not set(self.predicted_labels or ()) <= set(labels):
             raise ValueError("'predicted_labels' are not among 'labels'")
+        for name, value in self.options.items():
+            if not isinstance(value, Cell):
+                raise ValueError(f"{name!r} cannot hold {reprlib.repr(value)} (at options)")
         return Explanation(
             target=self.target,
             prediction=float(self.prediction),

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from limette.explanation.instances import Part
 from limette.explanation.result import Attribution, Explanation, Label
 from limette.explanation.vocabulary import Vocabulary
 from limette.render.formats import counted, number, probability, short, visible
@@ -28,6 +29,13 @@ class Phrase(NamedTuple):
 def vocabulary(explanation: Explanation) -> Vocabulary:
     """The neighborhood's own words, safe to show even if they came from a file."""
     return _visible(explanation._words)
+
+
+def part_vocabulary(explanation: Explanation, part: Part) -> Vocabulary:
+    """One of several parts goes by the words of its own kind."""
+    if len(explanation.instance.parts) == 1:
+        return vocabulary(explanation)
+    return part.content.default_vocabulary(explanation.options)
 
 
 @lru_cache
@@ -265,9 +273,10 @@ def _listed(explanation: Explanation, items: Sequence[Attribution]) -> list[Phra
 
 
 def _mention(explanation: Explanation, item: Attribution) -> str:
-    namings = {explanation.instance.part_of(at).content.naming for at in item.features}
+    parts = [explanation.instance.part_of(at) for at in item.features]
+    namings = {part.content.naming for part in parts}
     if namings == {"numbered"}:
         plural = "s" if len(item.features) == 2 else ""
-        return f"{vocabulary(explanation).feature}{plural} {short(item.name)}"
+        return f"{part_vocabulary(explanation, parts[0]).feature}{plural} {short(item.name)}"
     name = short(item.description, 60)
     return f"“{name}”" if namings == {"quoted"} else name

@@ -32,7 +32,10 @@ class Design(Protocol):
         """The share of the rarest level that the draws should meet; 1 where there are none."""
 
     def sample(self, calls: int, seed: int, cache: Cache) -> WeightedSample:
-        """A sample that costs at most `calls` inputs, the instance included."""
+        """A sample that costs at most `calls` inputs, the instance included.
+
+        With the same seed and more calls, each of its blocks must begin with the same rows.
+        """
 
     def perturbations(self, masks: NDArray[Any], seed: int) -> Perturbations:
         """One variant at each of the caller's masks, which are as in `WeightedSample.masks`."""

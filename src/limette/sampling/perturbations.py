@@ -29,12 +29,20 @@ class Perturbations:
         """Whether the variants from `start` on take anything from the instance."""
         return self.quantiles is None or bool(np.isnan(self.quantiles[start:].sum()))
 
+    def equals(self, other: "Perturbations") -> bool:
+        """Whether they are the same variants, in the same order."""
+        own, others = ((each.masks, each.quantiles, each.shifts) for each in (self, other))
+        return all(
+            a is b if a is None or b is None else np.array_equal(a, b, equal_nan=True)
+            for a, b in zip(own, others, strict=True)
+        )
+
     def __len__(self) -> int:
         array = self.quantiles if self.masks is None else self.masks
         assert array is not None
         return len(array)
 
-    def __getitem__(self, rows: slice | Ints) -> "Perturbations":
+    def __getitem__(self, rows: slice | Ints | Bools) -> "Perturbations":
         return Perturbations(
             None if self.masks is None else self.masks[rows],
             None if self.quantiles is None else self.quantiles[rows],

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.arrays import Bools, Floats, Ints
+from limette.errors import LimetteError
 from limette.sampling.cells import TrainingSet
 from limette.sampling.laws import EmpiricalLaw, Law
-from limette.sampling.perturbations import Block
+from limette.sampling.perturbations import Block, Perturbations
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,14 +64,26 @@ class WeightedSample:
     def of(
         cls, masks: NDArray[Any], weights: Floats, partners: Ints | None = None
     ) -> "WeightedSample":
-        """Masks that were drawn in any way at all, with weights on any scale."""
+        """Masks that were drawn in any way at all, with weights on any scale.
+
+        The first is the instance's own. A run can ask about the rest if that keeps every feature.
+        """
         off, shares = np.subtract(masks[0], masks, dtype=float), weights / weights.sum()
+        rows = np.arange(len(off))
+        partners = rows if partners is None else partners
+        if (np.abs(partners - rows) > 1).any() or (partners[partners] != rows).any():
+            raise LimetteError(
+                "Masks that were drawn together must stand in neighbouring rows, and each must "
+                "name the other in partners. Interleave the pairs."
+            )
+        block = Block("masks", Perturbations(masks=masks[1:] != 0))
         return cls(
             off=off,
             weights=shares,
-            partners=np.arange(len(off)) if partners is None else partners,
+            partners=partners,
             exclusion=np.ones(len(off)),
             law=EmpiricalLaw(off, shares),
+            blocks=(block,) if (masks[0] == 1).all() else (),
         )
 
     @cached_property

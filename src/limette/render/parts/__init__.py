@@ -21,13 +21,13 @@ VIEWS: dict[str, type[PartView]] = {
 
 def views(explanation: Explanation, drawn: Sequence[Bar]) -> list[PartView]:
     """One for each part of the instance, with the bars of that part's single features."""
-    parts, words = explanation.instance.parts, wording.vocabulary(explanation)
+    parts = explanation.instance.parts
     ends = [*(part.start for part in parts[1:]), math.inf]
     return [
         by_kind(VIEWS, part.content, "view")(
             part,
             [bar for bar in drawn if not bar.is_pair and part.start <= bar.item.features[0] < end],
-            words,
+            wording.part_vocabulary(explanation, part),
         )
         for part, end in zip(parts, ends, strict=True)
     ]
