@@ -1,25 +1,18 @@
 """The fit on samples whose design offers no closed form."""
 
-import itertools
-
 import numpy as np
 import pytest
 
 import limette
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.fit import fit_surrogate
+from tests.engine.references import all_masks, least_squares
 from tests.engine.subjects import by_feature, tangled
 from tests.engine.toy_kinds import BiasedCoins, ChordExplainer
 
 D = 6
-EVERY_MASK = np.array(list(itertools.product([1.0, 0.0], repeat=D)))
+EVERY_MASK = all_masks(D).astype(float)
 CHANCES = np.where(EVERY_MASK, 0.7, 0.3).prod(axis=1)
-
-
-def least_squares(columns, values, weights):
-    roots = np.sqrt(weights)[:, None]
-    design = np.column_stack([np.ones(len(values)), columns])
-    return np.linalg.lstsq(design * roots, values * roots[:, 0], rcond=None)[0]
 
 
 def in_order(fit, numbers):
@@ -37,7 +30,7 @@ def test_the_weights_are_those_of_weighted_least_squares():
     masks[1:, 1] = np.where(masks[1:, 2], masks[1:, 1], masks[1:, 0])
     weights = np.exp(masks.sum(axis=1))
     fit = fit_surrogate(WeightedSample.of(masks, weights), tangled(masks))
-    expected = least_squares(masks, tangled(masks), weights)
+    expected = least_squares(masks, tangled(masks), weights)[0]
     assert [fit.intercept, *in_order(fit, fit.weights)] == pytest.approx(expected)
 
 
@@ -52,7 +45,7 @@ def test_a_pair_is_found_and_fitted():
 
 @pytest.mark.parametrize("copies", [1, 2])
 def test_intervals_cover_the_limit_also_where_rows_were_drawn_together(copies):
-    limit, covered, misses = least_squares(EVERY_MASK, tangled(EVERY_MASK), CHANCES)[1:], [], []
+    limit, covered, misses = least_squares(EVERY_MASK, tangled(EVERY_MASK), CHANCES)[0][1:], [], []
     for seed in range(150):
         masks = draw(seed, 400).repeat(copies, axis=0)
         partners = np.arange(len(masks)) ^ (copies - 1)
@@ -65,7 +58,7 @@ def test_intervals_cover_the_limit_also_where_rows_were_drawn_together(copies):
 
 
 def test_a_run_on_such_a_design_adapts_its_budget_and_converges():
-    limit = least_squares(EVERY_MASK, tangled(EVERY_MASK), CHANCES)[1:]
+    limit = least_squares(EVERY_MASK, tangled(EVERY_MASK), CHANCES)[0][1:]
     exp = ChordExplainer(tangled, BiasedCoins(D)).explain(np.ones(D), tolerance=0.025)
     assert exp.converged
     assert 2048 < exp.model_calls <= 8192

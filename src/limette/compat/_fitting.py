@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -95,17 +94,16 @@ def by_samples(
 
 
 def _options(call: Call) -> Options:
-    recorded: dict[str, Any] = {
-        "num_features": None if call.selection is None else int(call.num_features),
-        "selection": call.selection,
-        "num_samples": call.num_samples,
-        "tolerance": _TOLERANCE,
-        "max_samples": call.num_samples,
-        "link": "identity",
-        "interactions": 0,
-        "seed": call.seed,
-    }
-    return Options(settings=call.settings | recorded, keeps_every_output=True, **recorded)
+    return Options(
+        settings=call.settings,
+        num_features=None if call.selection is None else int(call.num_features),
+        selection=call.selection,
+        num_samples=call.num_samples,
+        tolerance=_TOLERANCE,
+        max_samples=call.num_samples,
+        seed=call.seed,
+        keeps_every_output=True,
+    )
 
 
 def _as_given(evidence: Evidence, column: int, answer: _Answer) -> Explanation:

@@ -17,12 +17,10 @@ from limette.neighborhoods.text.neighborhood import TextNeighborhood
 from limette.sampling.kernels import Kernel
 from limette.sampling.laws import CountLaw
 from limette.sampling.mask_sources import MaskSource
-from limette.sampling.masks import MaskDesign
+from limette.sampling.masks import TEXT_DISTANCE_UNIT, MaskDesign, text_log_weights
 from limette.sampling.perturbations import Perturbations
 
 __all__ = ["IndexedCharacters", "IndexedString", "LimeTextExplainer", "TextDomainMapper"]
-
-_DEFAULT_WIDTH, _DISTANCE_UNIT = 25, 100
 
 
 class TextDomainMapper(DomainMapper):
@@ -154,7 +152,7 @@ class LimeTextExplainer:
         )
 
         if kernel:
-            log_weights = kernel.cosine_log_weights(count, _DEFAULT_WIDTH, _DISTANCE_UNIT)
+            log_weights = text_log_weights(count, kernel)
             # The whole text is one sample, where each number removed has its share of the rest.
             log_weights[0] = np.log(count / (call.num_samples - 1))
             neighborhood.design = MaskDesign(CountLaw(log_weights))
@@ -164,7 +162,7 @@ class LimeTextExplainer:
             masks = ~MaskSource(removed, call.seed).take(call.num_samples - 1)[0]
             outputs = outputs_at(call, neighborhood, Perturbations(masks=masks))
             data = np.vstack([np.ones(count), masks])
-            found = by_samples(call, neighborhood, data, outputs, _DISTANCE_UNIT)
+            found = by_samples(call, neighborhood, data, outputs, TEXT_DISTANCE_UNIT)
 
         mapper = TextDomainMapper(indexed)
         explanation = Explanation(mapper, "classification", self.class_names, self.random_state)

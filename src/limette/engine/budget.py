@@ -49,6 +49,11 @@ def first_round(design: Design, options: Options) -> tuple[int, int]:
     return calls, 0 if tips and options.num_samples else checks
 
 
+def most_calls(design: Design, options: Options) -> int:
+    """The budget, or the number of inputs that exist if that is smaller."""
+    return min(options.budget, design.distinct_inputs or options.budget)
+
+
 def _thorough(options: Options) -> float:
     """The calls that it takes to believe that nothing rare was missed."""
     return min(100 / options.tolerance, 4 * FIRST_ROUND)

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from limette.engine.evidence import Evidence
-from limette.engine.options import Options
+from limette.engine.options import RECORDED, Options
 from limette.explanation.result import Explanation, Label
 from limette.neighborhoods.tabular.methods import METHODS
 from limette.neighborhoods.tabular.neighborhood import RowNeighborhood
 from limette.sampling.cells import BasisFunctions, CellShares, Coding, TrainingSet
 from limette.sampling.laws import ClosedFormLaw, CountLaw, ProductLaw
 from limette.sampling.sample import WeightedSample
-
-_OPTIONS = "num_features selection num_samples tolerance max_samples link interactions seed"
 
 
 class PickledState:
@@ -39,7 +37,7 @@ class OlderEvidence(PickledState):
             rows = copy(older["_located"])
             rows.features = replace(rows.features, method=METHODS[rows.features.method])
             neighborhood = RowNeighborhood(rows, older["_row"])
-        options = Options(settings=settings, **{name: settings[name] for name in _OPTIONS.split()})
+        options = Options(settings=settings, **{name: settings[name] for name in RECORDED})
         evidence = Evidence(neighborhood, _sample(sample), outputs, meaning, options, calls)
         return evidence.for_target(label)
 

@@ -14,6 +14,17 @@ Link: TypeAlias = Literal["identity", "logit"]
 MIN_SAMPLES = 8
 MAX_SAMPLES = 10_000_000
 MAX_INTERACTIONS = 50
+# The options of a call that its results keep, in this order.
+RECORDED = (
+    "num_features",
+    "selection",
+    "num_samples",
+    "tolerance",
+    "max_samples",
+    "link",
+    "interactions",
+    "seed",
+)
 
 
 def _check_budget(option: str, given: object) -> int:
@@ -28,7 +39,7 @@ class Options:
     """Checked options. `Explainer.explain` documents those that are not listed.
 
     Attributes:
-        settings: The explainer's options and the call's as plain data, which results keep.
+        settings: What results keep: the explainer's options, to which the `RECORDED` are added.
         comparable: Whether two classes default to the second, so that signs can be compared.
         keeps_every_output: However many there are.
     """
@@ -45,6 +56,10 @@ class Options:
     target: Label | None = None
     comparable: bool = False
     keeps_every_output: bool = False
+
+    def __post_init__(self) -> None:
+        recorded = {name: getattr(self, name) for name in RECORDED}
+        object.__setattr__(self, "settings", self.settings | recorded)
 
     @classmethod
     def checked(
@@ -71,17 +86,15 @@ class Options:
             )
         if num_features is not None:
             num_features = check_count("num_features", num_features)
-        recorded = {
+        numbers = {
             "num_features": num_features,
-            "selection": given["selection"],
             "num_samples": num_samples,
             "tolerance": check_positive("tolerance", given["tolerance"]),
             "max_samples": max_samples or num_samples or default_max_samples,
-            "link": given["link"],
             "interactions": interactions,
             "seed": check_count("seed", given["seed"], 0),
         }
-        return cls(settings=settings | recorded, **given | recorded)
+        return cls(settings=settings, **given | numbers)
 
     @property
     def budget(self) -> int:

@@ -71,8 +71,7 @@ class Run:
 
     def finish(self, batch_size: int | None, progress: bool | None) -> None:
         """Call the model until nothing is pending."""
-        most = self._options.budget
-        most = min(most, self.neighborhood.design.distinct_inputs or most)
+        most = budget.most_calls(self.neighborhood.design, self._options)
         with Progress("model calls at most", most, progress) as bar:
             sender = Sender(batch_size, bar.advance)
             while self.pending():

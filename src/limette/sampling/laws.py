@@ -149,7 +149,7 @@ class ProductLaw:
 
     @classmethod
     def of_coins(cls, on: Floats, off: Floats) -> "ProductLaw":
-        """From the weight of each feature's two shares."""
+        """From the weight of each feature's two states."""
         total = on + off
         return cls(off / total, on * off / total**2)
 

@@ -24,12 +24,19 @@ _MAX_DRAWS_PER_CALL = 64
 _CLOSE_TO_FAIR = 0.7
 # Instances of one size share a law, and what has been worked out for it.
 _KEPT_DESIGNS = 16
+# A text's distance is this many times the cosine distance.
+TEXT_DISTANCE_UNIT = 100
+
+
+def text_log_weights(features: int, kernel: Kernel) -> Floats:
+    """Of a text with 0, 1, ... features removed."""
+    return kernel.cosine_log_weights(features, 25, TEXT_DISTANCE_UNIT)
 
 
 @lru_cache(_KEPT_DESIGNS)
 def text_design(features: int, kernel: Kernel) -> "MaskDesign":
     """Masks that remove a uniform number of features."""
-    return MaskDesign(CountLaw(kernel.cosine_log_weights(features, 25, unit=100)))
+    return MaskDesign(CountLaw(text_log_weights(features, kernel)))
 
 
 @lru_cache(_KEPT_DESIGNS)

@@ -29,7 +29,7 @@ def _against_outputs(solution: Solution) -> tuple[float, float, float]:
     sample, values = estimator.sample, estimator.values
     misses = values - solution.predict()
     if sample.exclusion.any():
-        misses += solution.leverage() * solution.residuals()
+        misses += solution.leverage * solution.residuals
     deviations = values - sample.weights @ values
     unexplained, total = float(sample.weights @ misses**2), float(sample.weights @ deviations**2)
     ratio = unexplained / total if total else 0.0
@@ -67,7 +67,7 @@ def _against_mask_means(
 
     # The weights' own noise is in both parts, and is no part of the model's variance.
     weighted = sample.weights * residuals
-    noise = float(weighted @ (solution.leverage() * residuals))
+    noise = float(weighted @ (solution.leverage * residuals))
     correction = sum_rows(sample.off, weighted)
     own_influence = min(float(correction @ solution.covariance.solve(correction)), noise)
     unexplained = max(main + max(rest, 0.0) + 2 * own_influence, 0.0)

@@ -79,7 +79,7 @@ class Fit:
         if self.solution is None:
             return False
         estimator = self.solution.estimator
-        left = np.abs(self.solution.residuals()[estimator.sample.weights > 0]).max()
+        left = np.abs(self.solution.residuals[estimator.sample.weights > 0]).max()
         return bool(left < _EXACT * estimator.typical_deviation)
 
     def led_by_outliers(self) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ NO_PAIRS: Ints = np.zeros((0, 2), dtype=np.intp)
 _NO_SLACK = 1e-9
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Solution:
     """The surrogate: mean + Σ slopes × (off − its mean) + Σ strengths × (product − its mean).
 
@@ -61,12 +62,14 @@ class Solution:
         predictions = self.at_instance + sum_columns(off, self.slopes)
         return predictions + self.products(off) @ self.strengths if len(self.pairs) else predictions
 
+    @cached_property
     def leverage(self) -> Floats:
         """How much of each row's own residual the surrogate has taken up."""
         sample = self.estimator.sample
         distances = self.covariance.leverage(sample.off, sample.law.mean) + len(self.pairs)
         return np.asarray(sample.weights * sample.exclusion * distances)
 
+    @cached_property
     def residuals(self) -> Floats:
         """At each row, what its having been drawn puts into the weights."""
         estimator = self.estimator
@@ -74,7 +77,7 @@ class Solution:
             return estimator.residuals
         # The sample's own covariance makes the linear part exact, so only the misses count: each
         # as if its row were left out. Where the others say nothing of a row, take their mean.
-        misses, slack = estimator.values - self.predict(), 1 - self.leverage()
+        misses, slack = estimator.values - self.predict(), 1 - self.leverage
         return np.where(
             slack > _NO_SLACK, misses / np.maximum(slack, _NO_SLACK), estimator.residuals
         )
@@ -104,7 +107,7 @@ class Solution:
         count = len(features) + len(self.pairs)
         if not (count and self.estimator.is_sampled):
             return np.zeros(count), np.zeros(count)
-        return intervals(self.estimator, self.residuals(), self._gains(features))
+        return intervals(self.estimator, self.residuals, self._gains(features))
 
 
 def solve(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, final
 
 from limette.engine.batching import Sender
+from limette.engine.budget import most_calls
 from limette.engine.evaluation import Evaluation, OutputStore
 from limette.engine.many.backlog import Result
 from limette.engine.many.job import Job
@@ -128,11 +129,11 @@ class Driver:
         if model is not self._model:  # One model's outputs are of no use to another.
             self._model, self._cache = model, Cache()
         options = self._job.options
-        run, budget = Run(model, neighborhood, options, self._cache), options.budget
+        run = Run(model, neighborhood, options, self._cache)
         size = _ALIVE_BYTES  # The first runs alone, as the number of outputs is not yet known.
         if self._outputs is not None:
             sample_bytes = 128 + 16 * (design.features + self._outputs)
-            size = min(budget, design.distinct_inputs or budget) * sample_bytes
+            size = most_calls(design, options) * sample_bytes
             # An image keeps its fill, its segments and its preview beside its pixels.
             size += 8 * neighborhood.input_bytes + (32 << 10)
         return _Active(position, run, Evaluation(model, run.pending()), size, self._cache.clock)

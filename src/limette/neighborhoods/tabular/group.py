@@ -42,6 +42,7 @@ class Group:
     kind = "category"
     spread = 0.0
     concept: str | None = None
+    # Empty unless it is continuous, and in the pickles of the first release.
     _categories: Set[tuple[int, ...]] = frozenset()
 
     def __init__(

@@ -1,6 +1,6 @@
 """Sampling for tables, where a feature is on when its draw falls in the row's bin."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from limette.sampling.cells import BasisFunctions, CellShares, Coding, TrainingS
 from limette.sampling.laws import ProductLaw
 from limette.sampling.perturbations import Block, Perturbations
 from limette.sampling.sample import WeightedSample
+from limette.sampling.table.base import MarginalDesign
 from limette.sampling.table.marginal import OWN_CELL, Marginal
 from limette.sampling.table.proposal import Proposal, ProposedRows
 
@@ -25,11 +26,10 @@ _FORCED_PART = 16
 
 
 @dataclass(frozen=True, eq=False)
-class BinsDesign:
+class BinsDesign(MarginalDesign):
     """The `"bins"` neighborhood of one row. All rows of a table share its proposal.
 
     Attributes:
-        marginals: The features' distributions.
         proposal: Draws rows from them.
         basis: Their basis functions.
         decay: The kernel is exp(−decay × number off).
@@ -39,7 +39,6 @@ class BinsDesign:
         numeric: Features that `SlopesDesign` shifts, which are always on here.
     """
 
-    marginals: Sequence[Marginal]
     proposal: Proposal
     basis: BasisFunctions
     decay: float
@@ -47,15 +46,6 @@ class BinsDesign:
     unseen: Mapping[int, Hashable]
     family: Hashable
     numeric: Bools
-    distinct_inputs: None = None
-
-    @property
-    def features(self) -> int:
-        return len(self.marginals)
-
-    @property
-    def rarest_share(self) -> float:
-        return min(marginal.rarest_share for marginal in self.marginals)
 
     def sample(self, calls: int, seed: int, cache: Cache) -> WeightedSample:
         starts, ends, shares = self._locate(cache)

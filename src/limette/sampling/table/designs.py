@@ -73,4 +73,4 @@ class TableDesigns:
 
     def slopes_design(self, bins: Ints, unseen: Mapping[int, Hashable], shifted: Bools) -> Design:
         """As `bins_design`, but the `shifted` features get `shifts` and NaN quantiles."""
-        return SlopesDesign(self.bins_design(bins, unseen, shifted), shifted)
+        return SlopesDesign(self.bins_design(bins, unseen, shifted))

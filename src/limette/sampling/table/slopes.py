@@ -25,8 +25,11 @@ class SlopesDesign:
     """The `"slopes"` neighborhood of one row: normal noise on numbers, and bins for the rest."""
 
     categories: BinsDesign
-    numeric: Bools
-    distinct_inputs: None = None
+    distinct_inputs = None
+
+    @property
+    def numeric(self) -> Bools:
+        return self.categories.numeric
 
     @property
     def features(self) -> int:

@@ -1,6 +1,6 @@
 """Sampling for tables, where a feature that is off takes a value drawn from its column."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,8 @@ from limette.sampling.laws import CountLaw
 from limette.sampling.mask_sources import MaskSource, count_proposal
 from limette.sampling.perturbations import Block, Perturbations
 from limette.sampling.sample import WeightedSample, balanced
-from limette.sampling.table.marginal import OWN_CELL, Marginal
+from limette.sampling.table.base import MarginalDesign
+from limette.sampling.table.marginal import OWN_CELL
 from limette.sampling.table.tails import TailHits, Tails
 
 # In every run of this many samples the first two are replicates, which share a mask.
@@ -23,11 +24,10 @@ _REPLICATE_PERIOD = 4
 
 
 @dataclass(frozen=True, eq=False)
-class ValuesDesign:
+class ValuesDesign(MarginalDesign):
     """The `"values"` neighborhood of one row.
 
     Attributes:
-        marginals: The features' distributions.
         tails: Draws their far values.
         law: The masks' weights.
         basis: The marginals' basis functions.
@@ -35,21 +35,11 @@ class ValuesDesign:
         family: Tells this table's shared work from another's.
     """
 
-    marginals: Sequence[Marginal]
     tails: Tails
     law: CountLaw
     basis: BasisFunctions
     own: Ints
     family: Hashable
-    distinct_inputs: None = None
-
-    @property
-    def features(self) -> int:
-        return len(self.marginals)
-
-    @property
-    def rarest_share(self) -> float:
-        return min(marginal.rarest_share for marginal in self.marginals)
 
     def sample(self, calls: int, seed: int, cache: Cache) -> WeightedSample:
         # Rows differ only in what they keep, so the draws serve every row.
