@@ -7,6 +7,7 @@ import re
 import pytest
 
 import limette
+from limette import compat
 from tests.docs.pages import ROOT
 
 SOURCE = ROOT / "src"
@@ -31,4 +32,17 @@ def test_every_class_in_the_reference_has_an_example():
     named = [pkgutil.resolve_name(name) for name in re.findall(r"^::: (\S+)", page, re.MULTILINE)]
     classes = [value for value in named if inspect.isclass(value)]
     assert limette.TabularExplainer in classes
+    assert not [value for value in classes if ">>> " not in value.__doc__]
+
+
+def test_every_public_class_of_compat_has_an_example():
+    names = [found.name for found in pkgutil.walk_packages(compat.__path__, "limette.compat.")]
+    classes = {
+        value
+        for module in (importlib.import_module(name) for name in names if "._" not in name)
+        for name, value in inspect.getmembers(module, inspect.isclass)
+        if name in getattr(module, "__all__", ())
+        or (value.__module__ == module.__name__ and not name.startswith("_"))
+    }
+    assert {"IndexedCharacters", "LimeError"} <= {value.__name__ for value in classes}
     assert not [value for value in classes if ">>> " not in value.__doc__]

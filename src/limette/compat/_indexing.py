@@ -95,7 +95,13 @@ class IndexedString(_Indexed):
 
 
 class IndexedCharacters(_Indexed):
-    """A text's characters. Options are those of `IndexedString`; the default mask is NUL."""
+    """A text's characters. Options are those of `IndexedString`; the default mask is NUL.
+
+    Examples:
+        >>> from limette.compat.lime_text import IndexedCharacters
+        >>> IndexedCharacters("toast").inverse_removing([0])
+        'oas'
+    """
 
     def __init__(self, raw_string: str, bow: bool = True, mask_string: str | None = None) -> None:
         count, mask = len(raw_string), "\0" if mask_string is None else mask_string

@@ -22,6 +22,11 @@ class TableDomainMapper(DomainMapper):
         feature_indexes: The columns that are features of a sparse row.
         scaled_row: The row as the surrogate sees it.
         categorical_features: The positions of those that are on or off.
+
+    Examples:
+        >>> from limette.compat.lime_tabular import TableDomainMapper
+        >>> TableDomainMapper(["age", "fee"], ["40", "9"], [0, 0], []).map_exp_ids([(1, 0.5)])
+        [('fee', 0.5)]
     """
 
     def __init__(

@@ -129,7 +129,15 @@ class BaseDiscretizer(ABC):
 
 
 class StatsDiscretizer(BaseDiscretizer):
-    """Cuts at `data_stats["bins"]`, which maps each column's position to its edges."""
+    """Cuts at `data_stats["bins"]`, which maps each column's position to its edges.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.discretize import StatsDiscretizer
+        >>> ages, stats = np.arange(9.0)[:, None], {"bins": {0: [5]}}
+        >>> StatsDiscretizer(ages, [], ["age"], data_stats=stats).names[0]
+        ['age <= 5.00', 'age > 5.00']
+    """
 
     def bins(self, data: Any, labels: Any) -> Sequence[Any]:
         """The edges that were given."""
@@ -155,7 +163,14 @@ class _FromData(BaseDiscretizer):
 
 
 class QuartileDiscretizer(_FromData):
-    """Four bins a column, or fewer where values tie."""
+    """Four bins a column, or fewer where values tie.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.discretize import QuartileDiscretizer
+        >>> QuartileDiscretizer(np.arange(9.0)[:, None], [], ["age"]).names[0][0]
+        'age <= 2.00'
+    """
 
     def bins(self, data: Any, labels: Any) -> Sequence[Any]:
         """The quartiles."""
@@ -163,7 +178,14 @@ class QuartileDiscretizer(_FromData):
 
 
 class DecileDiscretizer(_FromData):
-    """Ten bins a column, or fewer where values tie."""
+    """Ten bins a column, or fewer where values tie.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.discretize import DecileDiscretizer
+        >>> DecileDiscretizer(np.arange(11.0)[:, None], [], ["age"]).names[0][0]
+        'age <= 1.00'
+    """
 
     def bins(self, data: Any, labels: Any) -> Sequence[Any]:
         """The deciles."""
@@ -171,7 +193,14 @@ class DecileDiscretizer(_FromData):
 
 
 class EntropyDiscretizer(_FromData):
-    """Up to eight bins a column, which part the classes in `labels` best."""
+    """Up to eight bins a column, which part the classes in `labels` best.
+
+    Examples:
+        >>> import numpy as np
+        >>> from limette.compat.discretize import EntropyDiscretizer
+        >>> EntropyDiscretizer(np.arange(4.0)[:, None], [], ["age"], [0, 0, 0, 1]).names[0]
+        ['age <= 2.50', 'age > 2.50']
+    """
 
     def bins(self, data: Any, labels: Any) -> Sequence[Any]:
         """The thresholds of a tree of depth 3 on each column, or its median if there are none."""

@@ -30,7 +30,13 @@ def id_generator(size: int = 15, random_state: Any = None) -> str:
 
 
 class DomainMapper:
-    """Turns features' numbers into names. This base class leaves them as they are."""
+    """Turns features' numbers into names. This base class leaves them as they are.
+
+    Examples:
+        >>> from limette.compat.explanation import DomainMapper
+        >>> DomainMapper().map_exp_ids([(1, 0.5)])
+        [(1, 0.5)]
+    """
 
     def __init__(self) -> None:
         """It has no state, but subclasses call this."""

@@ -24,7 +24,13 @@ __all__ = ["IndexedCharacters", "IndexedString", "LimeTextExplainer", "TextDomai
 
 
 class TextDomainMapper(DomainMapper):
-    """Names features by the words of an `IndexedString` or `IndexedCharacters`."""
+    """Names features by the words of an `IndexedString` or `IndexedCharacters`.
+
+    Examples:
+        >>> from limette.compat.lime_text import IndexedString, TextDomainMapper
+        >>> TextDomainMapper(IndexedString("good tea")).map_exp_ids([(1, 0.5)])
+        [('tea', 0.5)]
+    """
 
     def __init__(self, indexed_string: Any) -> None:
         self.indexed_string = indexed_string

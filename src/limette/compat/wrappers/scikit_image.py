@@ -11,7 +11,13 @@ from limette.neighborhoods.image.picture import read_picture
 
 
 class BaseWrapper:
-    """A function, and the options to call it with."""
+    """A function, and the options to call it with.
+
+    Examples:
+        >>> from limette.compat.wrappers.scikit_image import BaseWrapper
+        >>> BaseWrapper(scale=2, sigma=1).filter_params(lambda image, scale: image)
+        {'scale': 2}
+    """
 
     def __init__(self, target_fn: Any = None, **target_params: Any) -> None:
         self.target_fn = target_fn
