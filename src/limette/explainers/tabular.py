@@ -59,6 +59,9 @@ class TabularExplainer(Explainer):
         activation: `"softmax"` or `"sigmoid"`, to turn raw scores into probabilities.
         threshold: The probability of the second of two classes from which it is predicted. By
             default the model's own `predict` decides, or else the largest output.
+        exact: By default, weights are worked out from a tree or linear model's insides wherever
+            they can be, and are otherwise sampled. True: exact weights, or an error that says why
+            not. False: always sample.
 
     Raises:
         LimetteError: For empty data, over 20,000 features, or an option that does not fit.
@@ -89,7 +92,9 @@ class TabularExplainer(Explainer):
         batch_size: int | None = None,
         activation: Activation | None = None,
         threshold: float | None = None,
+        exact: bool | None = None,
     ) -> None:
+        check_choice("exact", exact, (None, True, False))
         adapted = adapt(
             model, class_names=class_names, task=task, activation=activation, threshold=threshold
         )
