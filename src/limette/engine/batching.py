@@ -14,6 +14,7 @@ from limette.engine.queries import Query
 from limette.errors import LimetteError
 from limette.models.protocol import Decider, Model
 from limette.neighborhoods.base import Neighborhood
+from limette.threads import user_blas_threads
 
 _MAX_ROWS = 16_384
 # Large inputs go in small batches, which stay in the cache and keep a network's activations small.
@@ -88,7 +89,8 @@ class Sender:
     def _call(self, model: Model, batch: Sequence[Task]) -> None:
         count, start = sum(len(task.rows) for task in batch), 0
         self.sent += count
-        outputs = model(_inputs(batch), count)
+        with user_blas_threads():
+            outputs = model(_inputs(batch), count)
         self._outputs = max(self._outputs, outputs.shape[1])
         self._report(count)
         for query, rows, store, offset in batch:
@@ -104,7 +106,8 @@ class Sender:
             for batch in self._batches(list(owners)):
                 outputs = np.concatenate([task.store.get(0, 1) for task in batch])
                 model = cast(Decider, owners[batch[0]].model)
-                decisions = model.decide(partial(_inputs, batch), outputs)
+                with user_blas_threads():
+                    decisions = model.decide(partial(_inputs, batch), outputs)
                 for task, decision in zip(batch, decisions, strict=True):
                     owners[task].decision, owners[task].undecided = decision, None
 

@@ -21,6 +21,7 @@ from limette.sampling.sample import WeightedSample
 from limette.surrogate.fit import Fit, fit_surrogate
 from limette.surrogate.links import logit, sigmoid
 from limette.surrogate.noise import average
+from limette.threads import one_blas_thread
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -145,7 +146,8 @@ class Evidence:
     def for_target(self, label: Label) -> Explanation:
         """Explain another target. It has the same samples, which the caller gives it."""
         target = find_target(label, self.meaning)
-        result = self.explanation(target, self.fit(target))
+        with one_blas_thread():
+            result = self.explanation(target, self.fit(target))
         return replace(result, _refit=_Refit(self, result))
 
     def _at_instance(self) -> Floats:
