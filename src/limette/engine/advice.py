@@ -71,7 +71,7 @@ def advise(
         )
     else:
         yield from _on_fit(result, f"Try {' or '.join(untried[:2])}.", threshold)
-    yield from _on_budget(result, fit, options)
+    yield from _on_budget(result, fit, len(outputs), options)
 
 
 def _untried(result: Explanation, options: Options, neighborhood: Neighborhood) -> list[str]:
@@ -129,16 +129,19 @@ def _border(result: Explanation, threshold: float | None) -> float:
     return 0.5
 
 
-def _on_budget(result: Explanation, fit: Fit, options: Options) -> Iterator[str]:
+def _on_budget(result: Explanation, fit: Fit, rows: int, options: Options) -> Iterator[str]:
     excess = fit.relative_width() / options.tolerance
     # A fixed budget is the user's own choice, and `converged` says what it bought.
     if options.num_samples or excess <= 2:
         return
-    needed = result.model_calls * min(excess, 1e6) ** 2
+    # A budget also counts the rows that were not sent, as they were copies of others.
+    spent = max(result.model_calls, rows)
+    unit = "model calls" if spent == result.model_calls else "samples"
+    needed = spent * min(excess, 1e6) ** 2
     rounded = int(float(f"{needed:.2g}"))
     cure = f"Try max_samples={rounded}, or" if rounded <= MAX_SAMPLES else "Try"
     yield (
-        f"The budget ran out after {result.model_calls:,} model calls, with intervals "
-        f"{excess:.1f} times as wide as the tolerance asks. About {rounded:,} calls would do. "
-        f"{cure} a larger tolerance."
+        f"The budget ran out after {spent:,} {unit}, with intervals "
+        f"{excess:.1f} times as wide as the tolerance asks. About {rounded:,} "
+        f"{unit.removeprefix('model ')} would do. {cure} a larger tolerance."
     )

@@ -6,10 +6,12 @@ from typing import Any, TypeAlias, final
 import numpy as np
 
 from limette.arrays import Floats, Ints
+from limette.engine.copies import Copies, first_occurrences
 from limette.engine.queries import Query
 from limette.errors import LimetteError
 from limette.models.protocol import Decision
 from limette.neighborhoods.base import Neighborhood
+from limette.sampling.cache import Cache
 from limette.sampling.perturbations import Block, Perturbations
 
 _INSTANCE, _AGAIN = "the instance", "the repeats"
@@ -24,15 +26,19 @@ class Answers:
     """No input is asked about twice, but on purpose. The instance itself is asked about first.
 
     Attributes:
+        copying: Whether a row that equals an earlier one of its block is given that one's answer.
         decision: The model's own on the instance, if it has one.
         columns: The outputs that are kept of the other inputs, if not all.
         repeated: The rows of the sample that were asked about again, in order.
         spent: How many inputs have been asked about.
     """
 
-    def __init__(self, neighborhood: Neighborhood) -> None:
-        self._neighborhood = neighborhood
+    def __init__(self, neighborhood: Neighborhood, cache: Cache) -> None:
+        self._neighborhood, self._cache = neighborhood, cache
+        # In the order of asking. That is the order of a block's rows, unless it has copies.
         self._outputs: dict[Hashable, Floats] = {}
+        self._copies: dict[Hashable, Copies] = {}
+        self.copying = False
         self._pending = [(Query(neighborhood, decides=True), _INSTANCE)]
         self.decision: Decision | None = None
         self.columns: Ints | None = None
@@ -52,16 +58,43 @@ class Answers:
     def ask(self, blocks: Sequence[Block]) -> None:
         """Ask about the rows of these blocks that are new."""
         for block in blocks:
-            start = len(self._outputs.get(block.key, ()))
-            if start < len(block.perturbations):
-                shared_as = block.key if block.shared else None
-                self._ask(block.key, block.perturbations[start:], shared_as, start=start)
+            start, end = self._rows_asked(block), len(block.perturbations)
+            if start >= end:
+                continue
+            if self.copying:
+                self._ask_distinct(block)
+                continue
+            shared_as, origin = block.key, 0
+            if (copies := self._copies.get(block.key)) is not None:
+                origin = copies.extend_plainly(end)
+                shared_as = block.key, "from", origin
+            shared_as = shared_as if block.shared else None
+            self._ask(block.key, block.perturbations[start:], shared_as, start=start - origin)
+
+    def ask_more_witnesses(self, block: Block) -> None:
+        """Send more of a block's copies, if its answers could have agreed by chance."""
+        self._ask_copies(block, self._copies[block.key].more_witnesses(self._outputs[block.key]))
+
+    def witnesses_agree(self) -> bool:
+        """Whether the copies that were sent got the same answers, as far as that still matters."""
+        return not self.copying or all(
+            copies.agree(self._outputs[key]) for key, copies in self._copies.items()
+        )
+
+    def stop_copying(self, blocks: Sequence[Block]) -> None:
+        """Give every row an answer of its own, now and from here on."""
+        if self.copying:
+            self.copying = False
+            for block in blocks:
+                if block.key in self._copies:
+                    rows = self._copies[block.key].unsent()
+                    self._ask_copies(block, rows[rows < len(block.perturbations)])
 
     def last_asked(self, blocks: Sequence[Block]) -> Ends:
         """Of each block, a copy of the last few rows that have outputs."""
         ends = {}
         for block in blocks:
-            end = min(len(self._outputs.get(block.key, ())), len(block.perturbations))
+            end = min(self._rows_asked(block), len(block.perturbations))
             rows = np.arange(max(end - _COMPARED_ROWS, 0), end)
             ends[block.key] = rows, block.perturbations[rows]
         return ends
@@ -90,9 +123,7 @@ class Answers:
     def outputs(self, blocks: Sequence[Block]) -> Floats:
         """At the instance, and then at these blocks."""
         own = self.instance if self.columns is None else self.instance[:, self.columns]
-        return np.concatenate(
-            [own, *(self._outputs[b.key][: len(b.perturbations)] for b in blocks)]
-        )
+        return np.concatenate([own, *map(self._outputs_of, blocks)])
 
     def outputs_again(self) -> Floats:
         """At the rows that were repeated."""
@@ -103,6 +134,35 @@ class Answers:
         self.columns = columns
         for key in self._outputs.keys() - {_INSTANCE}:
             self._outputs[key] = self._outputs[key][:, columns]
+
+    def _rows_asked(self, block: Block) -> int:
+        return len(self._copies.get(block.key, self._outputs.get(block.key, ())))
+
+    def _outputs_of(self, block: Block) -> Floats:
+        outputs, rows = self._outputs[block.key], slice(len(block.perturbations))
+        copies = self._copies.get(block.key)
+        return outputs[rows if copies is None else copies.places[rows]]
+
+    def _ask_distinct(self, block: Block) -> None:
+        def find() -> Ints:
+            return first_occurrences(self._neighborhood.input_numbers(block.perturbations))
+
+        name = "first occurrences", block.key, len(block.perturbations)
+        is_new = block.key not in self._copies
+        copies = self._copies.setdefault(block.key, Copies())
+        start = copies.distinct
+        rows = copies.extend(self._cache.get(name, find) if block.shared else find())
+        if len(rows):
+            shared_as = (block.key, "distinct") if block.shared else None
+            self._ask(block.key, block.perturbations[rows], shared_as, start=start)
+        if is_new:
+            self._ask_copies(block, copies.witnesses())
+
+    def _ask_copies(self, block: Block, rows: Ints) -> None:
+        if len(rows):
+            self._copies[block.key].send(rows)
+            shared_as = (block.key, "copies", rows.tobytes()) if block.shared else None
+            self._ask(block.key, block.perturbations[rows], shared_as)
 
     def _ask(
         self, key: Any, perturbations: Perturbations | None, shared_as: Hashable, **place: Any

@@ -126,6 +126,7 @@ def judge(outputs: Floats, rows: Ints, again: Floats, *, probabilities: bool) ->
 def _rounding(values: Floats, again: Floats, *, probabilities: bool) -> Floats:
     """How far the order of a sum may move each value."""
     if probabilities:
+        values = values.clip(0, 1)  # Rounding may have put one just outside.
         # A small one is precise for its size, unless it is what a float32 leaves of 1.
         coarse = (again * 2**24 % 1 == 0).all(axis=0)
         sizes = np.where(coarse, 1, values) + _OF_LOGITS * np.minimum(values, 1 - values)

@@ -1,10 +1,11 @@
 """One explanation under way: sample, ask the model, fit, and go on until the fit is good enough."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias, final
 
 from limette.arrays import Floats
-from limette.engine import budget, randomness
+from limette.engine import budget, copies, randomness
 from limette.engine.answers import Answers, check_extended
 from limette.engine.batching import Sender
 from limette.engine.evidence import Evidence
@@ -23,6 +24,7 @@ from limette.sampling.design import FIRST_ROUND
 from limette.sampling.perturbations import Block
 from limette.surrogate.fit import Fit
 from limette.surrogate.noise import choose_repeats, repeats_due
+from limette.threads import one_blas_thread
 
 # Past this many numbers, a model with many outputs has only the leading ones kept.
 _MAX_NUMBERS = 1 << 25
@@ -50,7 +52,7 @@ class Run:
     ) -> None:
         self.model, self.neighborhood, self._options = model, neighborhood, options
         self.cache = Cache() if cache is None else cache
-        self._answers = Answers(neighborhood)
+        self._answers = Answers(neighborhood, self.cache)
         self._step: _Step = self._ask_pilot
 
     def pending(self) -> list[Query]:
@@ -60,14 +62,16 @@ class Run:
     def record(self, outputs: Sequence[Floats], decision: Decision | None = None) -> None:
         """Take each pending query's outputs, and work on until more are needed."""
         self._answers.record(outputs, decision)
-        while self._step is not None and not self.pending():
-            self._step = self._step()
+        with one_blas_thread():
+            while self._step is not None and not self.pending():
+                self._step = self._step()
 
     def result(self) -> Explanation:
         """The explanation, without its samples."""
         if self._step is not None:
             raise RuntimeError("The run is not finished: record the outputs of what is pending.")
-        return self.evidence.explanation(self._target, self.fit)
+        with one_blas_thread():
+            return self.evidence.explanation(self._target, self.fit)
 
     def finish(self, batch_size: int | None, progress: bool | None) -> None:
         """Call the model until nothing is pending."""
@@ -92,9 +96,21 @@ class Run:
         if self._sample.exhaustive:
             self._rows = len(self._sample.weights)
         self._bound_outputs(self._rows)
+        # Only a model that can be checked may be trusted to answer alike.
+        answers.copying = self._checks > 0 and copies.pay(self.neighborhood, self._calls)
         first = self._sample.blocks[0]
         answers.ask([Block(first.key, first.perturbations[: self._rows - 1], first.shared)])
-        return self._ask_twice
+        return self._look_for_coins if answers.copying else self._ask_twice
+
+    def _look_for_coins(self) -> _Step:
+        self._answers.ask_more_witnesses(self._sample.blocks[0])
+        return partial(self._hear_witnesses, self._ask_twice)
+
+    def _hear_witnesses(self, then: _Step) -> _Step:
+        """If equal inputs got unequal answers, send the rows that had been given copies."""
+        if not self._answers.witnesses_agree():
+            self._answers.stop_copying(self._sample.blocks)
+        return then
 
     def _ask_twice(self) -> _Step:
         """Send a few of those rows again in two equal batches, to see if the model is random."""
@@ -129,6 +145,8 @@ class Run:
 
     def _proceed(self, verdict: Verdict) -> _Step:
         self._verdict, options = verdict, self._options
+        if verdict != "steady":
+            self._answers.stop_copying(self._sample.blocks)
         if verdict in NOISY and self._sample.exhaustive:
             wanted = max(FIRST_ROUND, 2 * self._calls)
             self._calls = options.num_samples or budget.round_up(wanted, options.budget)
@@ -146,7 +164,7 @@ class Run:
         if noisy:
             again = choose_repeats(self._sample, answers.repeated, max(calls - answers.spent, 0))
             answers.ask_again(self._sample.blocks[0], again)
-        return self._fit_round
+        return partial(self._hear_witnesses, self._fit_round)
 
     def _fit_round(self) -> _Step:
         """Fit the surrogate. Stop if it is precise enough, or the budget is spent."""

@@ -5,6 +5,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from limette.arrays import Ints
 from limette.explanation.instances import Cell, Instance
 from limette.explanation.result import Span
 from limette.explanation.vocabulary import Vocabulary
@@ -70,3 +73,11 @@ class Neighborhood(ABC):
     @abstractmethod
     def collate(self, inputs: Sequence[Any]) -> Any:
         """What those two returned, as one batch for the model, which is free to overwrite it."""
+
+    def has_inputs_up_to(self, count: int) -> bool:
+        """Whether there are so few inputs that draws repeat, and `input_numbers` tells which."""
+        return False
+
+    def input_numbers(self, perturbations: Perturbations) -> Ints:
+        """A number for each of the perturbations. Equal numbers must mean equal inputs."""
+        return np.arange(len(perturbations))

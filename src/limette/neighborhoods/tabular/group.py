@@ -82,6 +82,10 @@ class Group:
         levels = np.array([self._index.get(combination, -1) for combination in found], np.intp)
         return levels, levels
 
+    def value_at(self, level: int) -> tuple[Any, ...]:
+        """One combination, as the data has it."""
+        return tuple(map(Scale.value_at, self._members, self.member_levels[:, level].tolist()))
+
     def is_ordinary(self, values: tuple[Any, ...]) -> bool:
         """Whether a combination that the data lacks is new in its numbers alone, as most are."""
         if not self._categories:

@@ -1,5 +1,6 @@
 """The neighborhood of one row, as a view into rows that were read together."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, final
 
 import numpy as np
 
-from limette.arrays import Floats
+from limette.arrays import Floats, Ints
 from limette.explanation.instances import TableInstance
 from limette.neighborhoods.base import Feature, Neighborhood
 from limette.neighborhoods.tabular.cells import exact_key, write
@@ -96,9 +97,7 @@ class BinnedRows:
         self.unseen: dict[int, dict[int, Hashable]] = {}
         self.places = self.bins if features.method.by_bin else self.levels
         for row, j in np.argwhere((self.places < 0) & ~self.sloped).tolist():
-            value = values[j][row]
-            key = tuple(map(exact_key, value)) if isinstance(value, tuple) else exact_key(value)
-            self.unseen.setdefault(row, {})[j] = key
+            self.unseen.setdefault(row, {})[j] = _key(values[j][row])
 
 
 Located = BinnedRows  # Its name in the pickles of the first release.
@@ -160,9 +159,47 @@ class RowNeighborhood(Neighborhood):
     def collate(self, inputs: Sequence[RowInputs]) -> Any:
         return self._rows.builder.build(inputs)
 
+    def has_inputs_up_to(self, count: int) -> bool:
+        inputs = 1
+        for scale in self._rows.features.scales:  # Most tables are past it within a few columns.
+            inputs *= len(scale.marginal.counts)
+            if inputs > count:
+                return False
+        if self._rows.sloped[self._row].any():
+            return False
+        return math.prod(choices for _, choices in self._own_levels) <= count
+
+    def input_numbers(self, perturbations: Perturbations) -> Ints:
+        """Each feature's level is one digit."""
+        assert perturbations.quantiles is not None
+        numbers = np.zeros(len(perturbations), np.intp)
+        for scale, quantiles, (own, choices) in zip(
+            self._rows.features.scales, perturbations.quantiles.T, self._own_levels, strict=True
+        ):
+            ends = scale.marginal.counts.cumsum()
+            # NaN, which keeps the row's own value, sorts past the last level.
+            levels = ends.searchsorted(quantiles * ends[-1], side="right")
+            numbers = numbers * choices + np.where(levels < len(ends), levels, own)
+        return numbers
+
+    @cached_property
+    def _own_levels(self) -> list[tuple[int, int]]:
+        """Each feature's own level, and how many it has. A value that the data lacks adds one."""
+        rows, row, found = self._rows, self._row, []
+        for j, scale in enumerate(rows.features.scales):
+            # That is only the nearest level, where the value is a number.
+            level, count = rows.levels.item(row, j), len(scale.marginal.counts)
+            is_level = level >= 0 and _key(scale.value_at(level)) == _key(rows.values[j][row])
+            found.append((level, count) if is_level else (count, count + 1))
+        return found
+
     def _is_ordinary(self, position: int) -> bool:
         scale, values = self._rows.features.scales[position], self._rows.values[position]
         return isinstance(scale, Group) and scale.is_ordinary(values[self._row])
+
+
+def _key(value: Any) -> Hashable:
+    return tuple(map(exact_key, value)) if isinstance(value, tuple) else exact_key(value)
 
 
 def _shortened(text: str) -> str:

@@ -95,6 +95,10 @@ class Scale:
             return np.array(values, np.float64)
         return np.array([cells.measure(value, self.kind) for value in values])
 
+    def value_at(self, level: int) -> Any:
+        """One level, as the data has it."""
+        return self.levels.take(np.array([level])).values()[0]
+
     def locate(self, values: Sequence[Any]) -> tuple[Ints, Ints]:
         """Each value's level (a number's nearest) and bin."""
         if self.kind == "category":
