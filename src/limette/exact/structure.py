@@ -57,6 +57,7 @@ class Structure:
         encode: From a table as the model takes it to (rows, inputs), with NaN for missing.
         sources: For each input, the positions of the table's columns that it depends on.
         is_current: Whether the model is still as it was read. It takes under a millisecond.
+        mixed_by: What made some input depend on several columns, as a noun phrase.
     """
 
     terms: Trees | Linear
@@ -65,3 +66,4 @@ class Structure:
     encode: Callable[[Any], Floats]
     sources: tuple[frozenset[int], ...]
     is_current: Callable[[], bool]
+    mixed_by: str | None = None

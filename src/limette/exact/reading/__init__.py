@@ -1,0 +1,5 @@
+"""Read a fitted model, with the steps before it, into a `Structure`."""
+
+from limette.exact.reading.models import read
+
+__all__ = ["read"]
