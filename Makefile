@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 POLARS_MAX_THREADS=1
 PYTEST := $(ONE_THREAD) $(BIN)/python -m pytest -q -rs -n logical --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-slow test-floors _test-floors lint docs bench
+.PHONY: demo test test-slow test-floors _test-floors lint docs bench bench-long
 
 demo: $(VENV)/.has-limette
 	$(BIN)/limette demo
@@ -38,8 +38,11 @@ lint: $(VENV)/.has-lint
 docs: $(VENV)/.has-docs
 	PATH="$(abspath $(BIN)):$$PATH" mkdocs build --strict
 
-bench: $(VENV)/.has-slow
+bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
+
+bench-long: $(VENV)/.has-slow
+	$(BIN)/python -m benchmarks --long
 
 # Set-up. Each stamp file says that a set of packages is installed.
 
@@ -60,6 +63,10 @@ $(VENV)/.has-test: pyproject.toml | $(VENV)/.has-pip
 $(VENV)/.has-floors: pyproject.toml .ci/floors.py | $(VENV)/.has-pip
 	$(BIN)/python .ci/floors.py > $(VENV)/floors.txt
 	$(INSTALL) --no-compile -r $(VENV)/floors.txt -e '.[files]' --group test
+	touch $@
+
+$(VENV)/.has-bench: $(VENV)/.has-test
+	$(INSTALL) shap
 	touch $@
 
 # torch goes first, so that no package that depends on it picks another build.

@@ -1,14 +1,16 @@
-"""Run the studies, each in a process of its own, and write docs/benchmarks.md from them."""
+"""Run studies, each in a process of its own, and rewrite their sections of docs/benchmarks.md."""
 
 import argparse
 import os
 import subprocess
 import sys
-import time
 
-from benchmarks import page
+from benchmarks import machine, page
+from benchmarks.data import lack
+from benchmarks.processes import ONE_THREAD, ROOT
+from benchmarks.studies import STUDIES, kept, named
+from benchmarks.timing import timed
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _STUDY = """
 import importlib, pathlib, sys
 section = importlib.import_module("benchmarks." + sys.argv[1]).run(quick=sys.argv[2] == "True")
@@ -16,48 +18,64 @@ pathlib.Path(sys.argv[3]).write_text(section, encoding="utf-8")
 """
 
 
-def _arguments():
+def _arguments(given):
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    names = ", ".join(page.STUDIES)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{names}; by default all")
+    default, long = (", ".join(named(long=flag)) for flag in (False, True))
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"by default {default}")
+    parser.add_argument("--long", action="store_true", help=f"also {long}")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="tiny sizes; the page stays as it is")
-    mode.add_argument("--assemble", action="store_true", help="run nothing; use the kept results")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(page.STUDIES):
-        parser.error(f"no study is named {', '.join(sorted(unknown))}. Choose from {names}.")
-    if arguments.assemble and arguments.names:
-        parser.error("--assemble runs nothing, so it takes no NAME.")
+    mode.add_argument(
+        "--assemble", action="store_true", help="run nothing; remake the page around its sections"
+    )
+    arguments = parser.parse_args(given)
+    if unknown := sorted(set(arguments.names) - set(STUDIES)):
+        parser.error(f"no study is named {', '.join(unknown)}. Choose from {', '.join(STUDIES)}.")
+    if arguments.assemble and (arguments.names or arguments.long):
+        parser.error("--assemble runs nothing, so it takes no NAME and no --long.")
     return arguments
 
 
-def _succeeds(study, quick):
-    """Run one study, keep its result and show it."""
-    path, start = page.kept(study, quick), time.perf_counter()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    print(f"Running {study}", file=sys.stderr)
-    command = [sys.executable, "-c", _STUDY, study, str(quick), path]
-    if subprocess.run(command, cwd=page.ROOT, env=os.environ | _ONE_THREAD).returncode:
-        return False
-    print(path.read_text(encoding="utf-8"), flush=True)
-    print(f"{study} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
-    return True
-
-
-def main():
-    arguments = _arguments()
-    chosen = [] if arguments.assemble else arguments.names or page.STUDIES
+def _chosen(arguments):
+    names = [*(arguments.names or named(long=False)), *(named(long=True) if arguments.long else ())]
     # Wall time is measured at the budgets that the study of calls finds.
-    in_order = sorted(dict.fromkeys(chosen), key=lambda study: study != "calls")
-    if failed := [study for study in in_order if not _succeeds(study, arguments.quick)]:
-        sys.exit(f"Failed: {' '.join(failed)}. The page is unchanged; other results are kept.")
-    if arguments.quick:
+    return sorted(dict.fromkeys(names), key=lambda name: name == "wall_time")
+
+
+def _section(name, quick):
+    """Run one study and show its result. None if it fails."""
+    path = kept(name, quick)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    print(f"Running {name}", file=sys.stderr)
+    command = [sys.executable, "-c", _STUDY, name, str(quick), path]
+    process, seconds = timed(subprocess.run, command, cwd=ROOT, env=os.environ | ONE_THREAD)
+    if process.returncode:
+        return None
+    section = f"{path.read_text(encoding='utf-8').strip()}\n\n{machine.stamp(name)}"
+    print(section, end="\n\n", flush=True)
+    print(f"{name} took {seconds:.0f} s", file=sys.stderr)
+    return section
+
+
+def main(given=None):
+    arguments = _arguments(given)
+    if arguments.assemble:
+        page.update({}, page.PAGE)
         return
-    if missing := [study for study in page.STUDIES if not page.kept(study).exists()]:
-        print(f"The page is unchanged. It still needs: {' '.join(missing)}", file=sys.stderr)
-        sys.exit(1 if arguments.assemble else 0)
-    page.PAGE.write_text(page.assemble(), encoding="utf-8")
-    print(f"Wrote {page.PAGE}", file=sys.stderr)
+    names, unmeasured = _chosen(arguments), []
+    for name in names:  # Said first, so that nobody waits an hour to learn of it.
+        if message := lack(STUDIES[name].files):
+            print(f"Skipping {name}: {message}", file=sys.stderr)
+            unmeasured.append(name)
+    for name in [name for name in names if name not in unmeasured]:
+        section = _section(name, arguments.quick)
+        if section is None:
+            unmeasured.append(name)
+        elif not arguments.quick:
+            page.update({name: section}, page.PAGE)
+            print(f"Rewrote its section of {page.PAGE}", file=sys.stderr)
+    if unmeasured:
+        sys.exit(f"Not measured, and unchanged on the page: {', '.join(unmeasured)}. See above.")
 
 
 if __name__ == "__main__":

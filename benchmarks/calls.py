@@ -123,7 +123,8 @@ A run's error is the distance of its {LEADING} leading weights from the same met
 weights on those features, relative to their size: the RMS over {SEEDS} seeds, then the geometric
 mean over {workloads.INSTANCES} instances.
 `lime` has its default budget, 5,000 calls or 1,000 for images.
-Both tools use the same tokens or segments and `"highest_weights"`, and Limette uses `"bins"`.
+Both tools use the same tokens or segments and `"highest_weights"`, and Limette uses `"bins"` and
+`exact=False`.
 Limette's budget starts at 156 (images: 125) and doubles until it matches, and the figure is
 interpolated. Its converged weights come from one long run, whose own variance is subtracted
 for both tools. An instance is passed over if even that run cannot tell its weights from noise.

@@ -114,7 +114,7 @@ whose own, much smaller, half-width is added in quadrature.
 {markdown_table(("Models", "Runs", "Intervals", "Covered"), _coverage_rows(quick))}
 ## The default budget
 
-Each model's first test instances, with every option at its default.
+Each model's first test instances, with `exact=False` and every other option at its default.
 
 {markdown_table(("Model", "Instances", "Median calls", "Converged"), _default_rows(loads, quick))}
 ## What log-odds and pairs add to fidelity

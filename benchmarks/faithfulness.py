@@ -106,7 +106,7 @@ Each tool gets {calls:,} model calls and the same columns, words or segments. It
 predicted class of the first {min(plan.values())} texts, or {max(plan.values())} rows or images,
 with {seeds} seeds. A hidden word is deleted and a hidden segment is black.
 
-- Limette and `lime` are at their defaults otherwise.
+- Limette has `exact=False`. It and `lime` are at their defaults otherwise.
 - Captum's `Lime` runs on the masks with its default sampling and kernel. It fits
   `SkLearnLinearRegression`, since its default lasso would zero most weights of a probability. A
   table's baseline is the typical row: the median, or the commonest level, of each column.

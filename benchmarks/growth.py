@@ -4,8 +4,6 @@ import contextlib
 import io
 import multiprocessing
 import pickle
-import resource
-import sys
 import tempfile
 import threading
 import time
@@ -17,9 +15,10 @@ import numpy as np
 from PIL import Image
 
 import limette
-from benchmarks.data import data_dir, records
+from benchmarks.data import data_file, records
 from benchmarks.lime_error import BUDGETS
 from benchmarks.own_time import image_model, table_model, text_model
+from benchmarks.processes import peak_megabytes
 from benchmarks.tables import markdown_table
 
 LIME_SECONDS = 30
@@ -44,7 +43,7 @@ def _table(rows, columns):
 
 
 def _photo(width, height):
-    return np.asarray(Image.open(data_dir() / "images" / "chelsea.png").resize((width, height)))
+    return np.asarray(Image.open(data_file("images/chelsea.png")).resize((width, height)))
 
 
 # The kind of data, its maker, its caption, and sizes of which each is ten times the last.
@@ -58,7 +57,8 @@ LADDERS = (
 
 def _limette(kind, given, samples):
     if kind == "table":
-        limette.TabularExplainer(table_model, given).explain(given[0], num_samples=samples)
+        explainer = limette.TabularExplainer(table_model, given, exact=False)
+        explainer.explain(given[0], num_samples=samples)
     elif kind == "text":
         limette.TextExplainer(text_model).explain(given, num_samples=samples)
     else:
@@ -77,11 +77,6 @@ def _lime(kind, given, samples):
     else:
         explainer = lime_image.LimeImageExplainer(random_state=0)
         explainer.explain_instance(given, image_model, top_labels=1, num_samples=samples)
-
-
-def _peak_megabytes():
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def _within(limit, job, *arguments):
@@ -106,9 +101,9 @@ def _use(tool, kind, path, samples, limit):
     small = given[:200] if kind == "text" else given[:64, :64]
     with contextlib.redirect_stderr(io.StringIO()):  # for the progress bars
         tool(kind, small, 128)  # for the imports
-        baseline, start = _peak_megabytes(), time.perf_counter()
+        baseline, start = peak_megabytes(), time.perf_counter()
         ended = _within(limit, tool, kind, given, samples)
-        return Usage(time.perf_counter() - start, _peak_megabytes() - baseline, not ended)
+        return Usage(time.perf_counter() - start, peak_megabytes() - baseline, not ended)
 
 
 def usage(tool, kind, given, samples, limit=None):

@@ -1,27 +1,20 @@
-"""Explaining a whole table: beside a loop over `lime`, and at 100,000 rows."""
+"""Explaining a whole table from shared samples: beside a loop over `lime`, and at 100,000 rows."""
 
 import multiprocessing
-import resource
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
 from benchmarks.lime_error import lime_error, relative_error
+from benchmarks.processes import peak_megabytes
 from benchmarks.tables import markdown_table
+from benchmarks.timing import timed
 from benchmarks.workloads import adult
 
 BUDGETS = (256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192)
 CONVERGED = 2**17
 PICKS = 20
-
-
-def timed(call, *arguments, **options):
-    """What a call returns, and its seconds."""
-    start = time.perf_counter()
-    result = call(*arguments, **options)
-    return result, time.perf_counter() - start
 
 
 def root_mean_square(values):
@@ -59,7 +52,7 @@ def beside_lime(quick):
     workload = adult()
     count, looped, judged, seeds = (200, 10, 4, 3) if quick else (1000, 100, 20, 8)
     rows = np.array(workload.instances[:count])
-    bins, values = workload.explainer(neighborhood="bins"), workload.explainer()
+    bins = workload.explainer(neighborhood="bins")
 
     their_error = root_mean_square([lime_error(workload, row, seeds) for row in rows[:judged]])
     error = error_meter(bins, rows[:judged], seeds)
@@ -71,30 +64,29 @@ def beside_lime(quick):
     lines = [
         ("`lime`, in a loop", looped, f"{1000 * theirs:.1f}", "1", "5,000", f"{their_error:.1%}")
     ]
-    for name, explainer, some, options in (
-        (f'`"bins"`, `num_samples={budget}`', bins, rows, {"num_samples": budget}),
-        ('`"bins"`, default budget', bins, rows, {}),
-        ('`"values"`, the default', values, rows[:looped], {}),
+    for name, options in (
+        (f'`"bins"`, `num_samples={budget}`', {"num_samples": budget}),
+        ('`"bins"`, default budget', {}),
     ):
-        many, seconds = timed(explainer.explain_many, some, progress=False, **options)
-        ours = seconds / len(some)
+        many, seconds = timed(bins.explain_many, rows, progress=False, **options)
+        ours = seconds / count
         lines.append(
             (
                 name,
-                f"{len(some):,}",
+                f"{count:,}",
                 f"{1000 * ours:.2f}",
                 f"{theirs / ours:.3g}",
-                f"{many.model_calls / len(some):,.1f}",
-                f"{error(**options):.1%}" if explainer is bins else "",
+                f"{many.model_calls / count:,.1f}",
+                f"{error(**options):.1%}",
             )
         )
     method = (
-        "Adult, with XGBoost. The slower methods are timed on the first rows only, since their "
+        'Under `"bins"`, rows share their samples, whatever the model. This is Adult, with XGBoost '
+        "and `exact=False`. `lime` is timed on the first rows only, since its "
         "time per row does not depend on the number of rows. Error is the distance of the ten "
         "weights shown from the method's own converged ones, relative to their size: the root mean "
         f"square over {judged} rows and {seeds} seeds. The fixed budget is the least, of 256, 384, "
-        '512, 768 and so on, that errs no more than `lime` at its default. `"values"` estimates '
-        "other, more local weights, from samples of each row's own.\n\n"
+        "512, 768 and so on, that errs no more than `lime` at its default.\n\n"
     )
     header = "Method", "Rows timed", "ms a row", "Times faster", "Calls a row", "Error"
     return method + markdown_table(header, lines), budget
@@ -109,14 +101,12 @@ def at_scale(count, budget):
     many, explaining = timed(explainer.explain_many, rows, num_samples=budget, progress=False)
     picks, picking = timed(many.pick, PICKS)
     page, reporting = timed(picks.to_html)
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     return (
         f"{count:,}",
         f"{explaining:.1f}",
         f"{1000 * explaining / count:.2f}",
         f"{many.model_calls:,}",
-        f"{peak / 1e6:,.0f}",
+        f"{peak_megabytes():,.0f}",
         f"{picking:.2f}",
         f"{reporting:.2f}",
         f"{len(page.encode()) / 1e6:.2f}",
@@ -136,7 +126,7 @@ def run(quick: bool = False) -> str:
         *(f"Pick {PICKS}, s", "Report, s", "Report, MB"),
     )
     return (
-        f"## Many rows\n\n{comparison}\n"
+        f"## Many rows from shared samples\n\n{comparison}\n"
         f'Next, `"bins"` with `num_samples={budget}` on rows drawn with replacement from the test '
         "rows. Each is fitted afresh. Peak memory is the whole process's, with the model and the "
         f"libraries.\n\n{markdown_table(header, lines)}"

@@ -36,7 +36,9 @@ class Table:
         return self.module(batch).double().softmax(-1).cpu().numpy()
 
     def limette(self, samples):
-        explainer = limette.TabularExplainer(self.module, networks.ROWS, activation="softmax")
+        explainer = limette.TabularExplainer(
+            self.module, networks.ROWS, activation="softmax", exact=False
+        )
         return explainer.explain(networks.ROWS[0], num_samples=samples, **QUIET)
 
     def lime(self, samples):

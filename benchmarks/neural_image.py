@@ -14,7 +14,7 @@ from lime.lime_image import LimeImageExplainer
 from PIL import Image
 
 import limette
-from benchmarks.data import data_dir
+from benchmarks.data import data_file
 
 MODEL = "microsoft/resnet-50"
 SIDE = (224, 224)
@@ -88,7 +88,7 @@ def run(quick: bool = False) -> str:
     """The benchmark as a Markdown section."""
     samples = 24 if quick else 128
     pipeline = limette.from_pretrained(MODEL)
-    photo = Image.open(data_dir() / "images" / "chelsea.png").convert("RGB")
+    photo = Image.open(data_file("images/chelsea.png")).convert("RGB")
     explainer = limette.ImageExplainer(pipeline)
 
     # A short run of each pays for its imports.

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 import limette
-from benchmarks.data import data_dir, records
+from benchmarks.data import data_file, records
 from benchmarks.tables import markdown_table
 
 
@@ -46,7 +46,7 @@ def table():
 
 def photo():
     """The cat, at 224 × 224."""
-    return np.asarray(ImageOps.fit(Image.open(data_dir() / "images" / "chelsea.png"), (224, 224)))
+    return np.asarray(ImageOps.fit(Image.open(data_file("images/chelsea.png")), (224, 224)))
 
 
 def seconds(*calls, repeats):
@@ -77,7 +77,7 @@ def _cases():
         )
     theirs = lime_tabular.LimeTabularExplainer(rows)
     for neighborhood in ("values", "bins"):
-        ours = limette.TabularExplainer(table_model, rows, neighborhood=neighborhood)
+        ours = limette.TabularExplainer(table_model, rows, neighborhood=neighborhood, exact=False)
         for count in (10, 5):
             yield (
                 f'Table of 30 columns, `"{neighborhood}"`, {count} features',

@@ -1,69 +1,56 @@
-"""Where each study's result is kept, and the page of the manual that is made from them."""
+"""The page of the manual, which is also the store of every study's latest result."""
 
-import os
-import platform
 import re
-from importlib.metadata import version
-from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-RESULTS = ROOT / "benchmarks" / "results"
+from benchmarks import data_sets, headlines
+from benchmarks.processes import ROOT
+from benchmarks.studies import STUDIES, named
+
 PAGE = ROOT / "docs" / "benchmarks.md"
-# In the order of the page.
-STUDIES = (
-    *("wall_time", "calls", "coverage", "calibration", "faithfulness", "own_time"),
-    *("compat_time", "growth", "many", "neural_text", "neural_image", "paper"),
-)
-PACKAGES = (
-    *("limette", "lime", "captum", "shap", "numpy", "scipy", "scikit-learn", "scikit-image"),
-    *("xgboost", "lightgbm", "torch", "transformers"),
-)
+_SECTION = re.compile(r"^<!-- study (\w+) -->$(.*?)^<!-- end -->$", re.MULTILINE | re.DOTALL)
 
 
-def kept(study, quick=False):
-    """The file of a study's result. Quick results are kept apart, and never reach the page."""
-    return (RESULTS / "quick" if quick else RESULTS) / f"{study}.md"
+def sections(text):
+    """Each study's part of a page."""
+    return {name: body.strip() for name, body in _SECTION.findall(text)}
 
 
-def _hardware():
-    listing = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.+)", listing.read_text()) if listing.exists() else None
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return (
-        f"{named[1] if named else platform.processor()}, {cores} logical cores, "
-        f"{memory / 2**30:.0f} GiB of memory, {platform.system()} on {platform.machine()}"
+def assemble(results):
+    """The page around these studies' sections."""
+    default, long = (", ".join(f"`{name}`" for name in named(long=flag)) for flag in (False, True))
+    body = "".join(
+        f"<!-- study {name} -->\n\n{results[name]}\n\n<!-- end -->\n"
+        for name in STUDIES
+        if name in results
     )
-
-
-def _version(package):
-    if package == "xgboost":  # which is distributed under two names
-        import xgboost
-
-        return xgboost.__version__
-    return version(package)
-
-
-def assemble():
-    """The page, from every study's kept result."""
-    sections = "\n\n".join(kept(study).read_text(encoding="utf-8").strip() for study in STUDIES)
-    packages = ", ".join(f"{package} {_version(package)}" for package in PACKAGES)
     return f"""# Benchmarks
 
-Limette beside the `lime` package, and beside Captum's `Lime` and shap's `KernelExplainer` where
-they apply. Each section gives its method. Tools that are compared run in the same study on the same
-machine, so the ratios carry over to other machines better than the times do.
+{headlines.table(results)}
+Limette beside the `lime` package, and beside Captum and shap where they apply. Tools that are
+compared run in the same study on the same machine, so the ratios carry over to other machines
+better than the times do. Every tool and model has one thread, unless a row says otherwise. Only
+the study `trees` lets Limette read a model's insides. The others measure sampling, which is what
+a model gets that it cannot read.
 
-```sh
-export LIMETTE_DATA=path/to/data    # the folder of data sets
-make bench                          # every study, then this page
-python -m benchmarks growth many    # some studies again; --help lists them
-```
+## Running them
 
-- **Hardware:** {_hardware()}.
-  A study that holds no times may be kept from another machine.
-- **Threads:** one for every tool and model, so that the times are the work done.
-- **Software:** Python {platform.python_version()}, {packages}.
+Get the [data sets](#data-sets), and name their folder in `LIMETTE_DATA`.
 
-{sections}
-"""
+| Command | Runs | Takes |
+| --- | --- | --- |
+| `make bench` | {default} | Under 30 minutes on 2 cores, with no torch and no model to download |
+| `make bench-long` | Those, and {long} | Hours, with torch and two networks |
+| `.venv/bin/python -m benchmarks growth many` | The studies named | |
+
+Each study rewrites its own section of this page when it ends, and the table above follows. The last
+lines of a section name its study, its software and, where it holds times, its hardware. `--quick`
+runs tiny sizes and leaves the page alone.
+
+{body}
+{data_sets.section()}"""
+
+
+def update(results, path=PAGE):
+    """Put these studies' sections on the page, and keep the others as they stand."""
+    standing = sections(path.read_text(encoding="utf-8")) if path.exists() else {}
+    path.write_text(assemble(standing | results), encoding="utf-8")

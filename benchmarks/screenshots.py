@@ -13,7 +13,7 @@ from playwright.sync_api import Browser, sync_playwright
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import limette
-from benchmarks.data import data_dir
+from benchmarks.data import data_file
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 REVIEW = (
@@ -25,7 +25,7 @@ CREDIT = '<p style="margin:10px 0 -12px;font:11px sans-serif;color:#7a8494;text-
 
 
 def table() -> limette.Explanation:
-    people = pd.read_csv(data_dir() / "adult.csv.gz", na_values="?")
+    people = pd.read_csv(data_file("adult.csv.gz"), na_values="?")
     income = people.pop("income")
     people = people.drop(columns=LEFT_OUT)
     people = people.astype(dict.fromkeys(people.select_dtypes(exclude="number"), "category"))
@@ -40,7 +40,7 @@ def text() -> limette.Explanation:
 
 def image() -> limette.Explanation:
     explainer = limette.ImageExplainer(limette.from_pretrained("microsoft/resnet-50"), segments=24)
-    return explainer.explain(data_dir() / "images" / "coffee.png", link="logit", num_samples=384)
+    return explainer.explain(data_file("images/coffee.png"), link="logit", num_samples=384)
 
 
 SHOTS = {

@@ -13,8 +13,9 @@ from matplotlib.figure import Figure
 from scipy.stats import gmean
 
 import limette
-from benchmarks import calls, page, workloads
+from benchmarks import calls, page, studies, workloads
 from benchmarks.lime_error import LEADING
+from benchmarks.processes import ROOT
 from benchmarks.tables import markdown_table
 
 PLOT = page.PAGE.parent / "images" / "benchmarks.png"
@@ -39,12 +40,15 @@ class Cost:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One model's mean costs: `lime`'s, Limette's at the same error, and at its defaults."""
+    """One model's mean costs: `lime`'s, Limette's at the same error, and at its defaults.
+
+    A table has no cost at the defaults here, as the study of trees measures that.
+    """
 
     name: str
     lime: Cost
     matched: Cost
-    defaults: Cost
+    defaults: Cost | None = None
 
 
 class _Meter:
@@ -85,8 +89,8 @@ class _Meter:
 def matching_budget(load, name, quick):
     """The calls that match `lime`'s error, rounded up to a multiple of ten."""
     # Finding them takes minutes, so take the study of calls' own, if no code has changed since.
-    study, found = page.kept("calls", quick), None
-    sources = (*page.ROOT.glob("src/**/*.py"), *page.ROOT.glob("benchmarks/*.py"))
+    study, found = studies.kept("calls", quick), None
+    sources = (*ROOT.glob("src/**/*.py"), *ROOT.glob("benchmarks/*.py"))
     if study.exists() and study.stat().st_mtime > max(file.stat().st_mtime for file in sources):
         beside_lime = study.read_text(encoding="utf-8").split("Plain sampling")[0]
         found = re.search(rf"\| {re.escape(name)} \| [\d.]+% \| ([\d,]+) \|", beside_lime)
@@ -97,7 +101,7 @@ def matching_budget(load, name, quick):
 
 
 def _jobs(workload, for_limette, instance, budget, seed):
-    """The three calls to time. Whatever they are given is made here."""
+    """The calls to time. Whatever they are given is made here."""
     target = workload.target(instance)
     theirs = {"labels": (target,), "num_features": LEADING}
     ours = {"target": target, "seed": seed}
@@ -106,7 +110,7 @@ def _jobs(workload, for_limette, instance, budget, seed):
         theirs |= {"top_labels": None, "segmentation_fn": lambda _: segments}
         alike, default = workload.explainer(segments=segments), workload.explainer()
     elif workload.kind == "table":
-        alike, default = workload.explainer(neighborhood="bins"), workload.explainer()
+        alike, default = workload.explainer(neighborhood="bins"), None
     else:
         alike, default = for_limette.explainer(), limette.TextExplainer(for_limette.predict)
     return (
@@ -114,7 +118,7 @@ def _jobs(workload, for_limette, instance, budget, seed):
             workload.lime_explainer(seed).explain_instance, instance, workload.predict, **theirs
         ),
         partial(alike.explain, instance, selection="highest_weights", num_samples=budget, **ours),
-        partial(default.explain, instance, **ours),
+        *([partial(default.explain, instance, **ours)] if default else []),
     )
 
 
@@ -205,42 +209,39 @@ def _duration(seconds):
     return f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.{int(seconds < 0.1)}f} ms"
 
 
-def _table(comparisons, setting):
-    rows, ratios = [], []
-    for item in comparisons:
-        ours = getattr(item, setting)
-        ratios.append(item.lime.seconds / ours.seconds)
-        times = _duration(item.lime.seconds), _duration(ours.seconds)
-        share = f"{ours.in_model / ours.seconds:.0%}"
-        factor = _factor(ratios[-1], "faster", "slower")
-        rows.append((item.name, *times, factor, f"{ours.calls:,.0f}", share))
-    mean = f"**{_factor(gmean(ratios), 'faster', 'slower')}**"
-    header = "Model", "`lime`", "Limette", "Limette is", "Its calls", "Its time in the model"
-    return markdown_table(header, [*rows, ("**Geometric mean**", "", "", mean, "", "")])
+def _row(item, ours):
+    times = _duration(item.lime.seconds), _duration(ours.seconds)
+    factor = _factor(item.lime.seconds / ours.seconds, "faster", "slower")
+    return item.name, *times, factor, f"{ours.calls:,.0f}", f"{ours.in_model / ours.seconds:.0%}"
 
 
 def section(comparisons, aside):
     """The results as Markdown."""
+    header = "Model", "`lime`", "Limette", "Limette is", "Its calls", "Its time in the model"
+    ratio = gmean([item.lime.seconds / item.matched.seconds for item in comparisons])
+    mean = "**Geometric mean**", "", "", f"**{_factor(ratio, 'faster', 'slower')}**", "", ""
+    matched = [*(_row(item, item.matched) for item in comparisons), mean]
+    defaults = [_row(item, item.defaults) for item in comparisons if item.defaults]
     return f"""## Wall time for the same error
 
 ![Model calls and wall time of Limette and lime, for each model](images/{PLOT.name})
 
 The time from call to answer. `lime` has its default budget, 5,000 calls or 1,000 for images.
 Limette has the budget that [matches its error](#model-calls-for-the-same-error), rounded up, with
-the same tokens or segments, `"bins"` and `"highest_weights"`. No output is cached. Explainers and
-segments are made beforehand. A time is the mean over a model's first {workloads.INSTANCES}
-instances; each network is timed on the first alone, in float32.
+the same tokens or segments, `"bins"`, `"highest_weights"` and `exact=False`. No output is cached.
+Explainers and segments are made beforehand. A time is the mean over a model's first
+{workloads.INSTANCES} instances; each network is timed on the first alone, in float32.
 
 Both tools get the same function for a model, but for DistilBERT. Limette takes that pipeline as it
 comes. `lime` cannot, and gets a function that runs padded batches of 16.
 
-{_table(comparisons, "matched")}
+{markdown_table(header, matched)}
 {aside}\
 With every option at its default, Limette does another job. It samples until each interval is within
-5% of the largest weight or its budget ends, finds its own words and segments, and explains tables
-by the more local `"values"`. The errors are then not equal, and it can take longer than `lime`:
+5% of the largest weight or its budget ends, and finds its own words and segments. The errors are
+then not equal. The study `trees` has the defaults on tables.
 
-{_table(comparisons, "defaults")}"""
+{markdown_table(header, defaults)}"""
 
 
 def run(quick=False):

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 import limette
-from benchmarks.data import data_dir, records
+from benchmarks.data import data_file, records
+from benchmarks.studies import PHOTOS
 
 INSTANCES = 5
 CACHE = Path(__file__).parent / ".cache"
@@ -22,7 +23,7 @@ SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 # The texts that a peer's wrapper runs at once.
 BATCH = 16
 RESNET = "microsoft/resnet-50"
-PHOTOS = ("chelsea.png", "coffee.png", "grace_hopper.jpg", "flower.jpg", "rocket.jpg", "china.jpg")
+TITANIC_COLUMNS = ["Pclass", "Sex", "Age", "SibSp", "Parch", "Fare", "Embarked"]
 # Made up for this benchmark.
 SENTENCES = (
     "The first hour drags badly, but the last act is so tender and so well played that I left "
@@ -63,13 +64,14 @@ class Workload:
         return blind.explain(image, num_samples=8).segments
 
     def explainer(self, **options):
-        """Limette's explainer, on the same features as `lime`'s."""
+        """Limette's explainer, on the same features as `lime`'s. It samples, whatever the model."""
         if self.kind == "text":
             return limette.TextExplainer(self.predict, tokenizer=WORDS, **options)
         if self.kind == "image":
             return limette.ImageExplainer(self.predict, **options)
+        categorical = list(self.categorical) or None
         return limette.TabularExplainer(
-            self.predict, self.data, categorical=list(self.categorical) or None, **options
+            self.predict, self.data, categorical=categorical, exact=False, **options
         )
 
     def lime_explainer(self, seed):
@@ -121,6 +123,11 @@ def remembered(name, predict):
     return function
 
 
+def split(count):
+    """The positions of the training rows, which are 80%, and of the test rows."""
+    return np.split(np.random.default_rng(0).permutation(count), [count * 4 // 5])
+
+
 def _table(name, frame, labels, model, regression=False):
     """Label-encode, as `lime` needs; train on 80% of the rows; explain the first of the others."""
     categorical = tuple(i for i, kind in enumerate(frame.dtypes) if kind.kind not in "iuf")
@@ -131,32 +138,35 @@ def _table(name, frame, labels, model, regression=False):
             else pd.Series(pd.factorize(column.fillna("none"), sort=True)[0], index=column.index)
         )
     ).to_numpy(float)
-    order = np.random.default_rng(0).permutation(len(frame))
-    train, test = np.split(order, [len(order) * 4 // 5])
+    train, test = split(len(frame))
     model.fit(encoded[train], np.asarray(labels)[train])
     predict = model.predict if regression else model.predict_proba
     rows, columns = list(encoded[test]), tuple(frame.columns)
     return Workload(name, "table", predict, rows, encoded[train], columns, categorical, regression)
 
 
+def on_adult(name, model):
+    """Any classifier, fitted to Adult's encoded columns."""
+    frame = pd.read_csv(data_file("adult.csv.gz"))
+    labels = frame.pop("income").str.startswith(">")
+    return _table(f"Adult, {name}", frame, labels, model)
+
+
 @cache
 def adult():
     from xgboost import XGBClassifier
 
-    frame = pd.read_csv(data_dir() / "adult.csv.gz")
-    labels = frame.pop("income").str.startswith(">")
     model = XGBClassifier(n_estimators=300, max_depth=5, learning_rate=0.1, random_state=0)
-    return _table("Adult, XGBoost", frame, labels, model)
+    return on_adult("XGBoost", model)
 
 
 @cache
 def titanic():
     from xgboost import XGBClassifier
 
-    frame = pd.read_csv(data_dir() / "titanic.csv")
-    columns = ["Pclass", "Sex", "Age", "SibSp", "Parch", "Fare", "Embarked"]
+    frame = pd.read_csv(data_file("titanic.csv"))
     model = XGBClassifier(n_estimators=300, max_depth=5, learning_rate=0.1, random_state=0)
-    return _table("Titanic, XGBoost", frame[columns], frame["Survived"], model)
+    return _table("Titanic, XGBoost", frame[TITANIC_COLUMNS], frame["Survived"], model)
 
 
 def _cancer(name, model):
@@ -186,7 +196,7 @@ def cancer_mlp():
 def ames():
     from lightgbm import LGBMRegressor
 
-    frame = pd.read_csv(data_dir() / "ames_housing.csv.gz").drop(columns=["Order", "PID"])
+    frame = pd.read_csv(data_file("ames_housing.csv.gz")).drop(columns=["Order", "PID"])
     prices = frame.pop("SalePrice")
     model = LGBMRegressor(n_estimators=200, random_state=0, verbose=-1)
     return _table("Ames, LightGBM", frame, prices, model, regression=True)
@@ -197,7 +207,7 @@ def _newsgroups(name, classifier, remember):
     from sklearn.pipeline import make_pipeline
 
     posts = pd.DataFrame(records("newsgroups_atheism_christian"))
-    train, test = (posts[posts["split"] == split] for split in ("train", "test"))
+    train, test = (posts[posts["split"] == part] for part in ("train", "test"))
     model = make_pipeline(TfidfVectorizer(lowercase=False), classifier)
     predict = model.fit(train["text"], train["label"]).predict_proba
     predict = remembered(name, predict) if remember else predict
@@ -262,7 +272,7 @@ def resnet(remember=True, size=112):
     network = AutoModelForImageClassification.from_pretrained(RESNET, dtype=dtype)
     network.to(memory_format=torch.channels_last)
     mean, spread = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
-    files = (Image.open(data_dir() / "images" / name).convert("RGB") for name in PHOTOS)
+    files = (Image.open(data_file(name)).convert("RGB") for name in PHOTOS)
     photos = [np.asarray(ImageOps.fit(file, (size, size))) for file in files]
 
     @torch.inference_mode()

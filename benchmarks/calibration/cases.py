@@ -49,7 +49,7 @@ class Case:
             data, row = self.source(np.random.default_rng(variant))
             edges = dict(enumerate(truths.quartiles(data).tolist()))
             explainer = limette.TabularExplainer(
-                model, data, neighborhood=kind, bins=edges, **options
+                model, data, neighborhood=kind, bins=edges, exact=False, **options
             )
             exact = isinstance(self.mean, SumOfProducts)
             truth = truths.by_closed_form if exact else truths.by_monte_carlo

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from benchmarks.page import STUDIES
+from benchmarks.studies import STUDIES
 
 pytestmark = pytest.mark.slow
 

@@ -1,0 +1,74 @@
+"""The studies: what each needs, and which of them a default run leaves out."""
+
+from dataclasses import dataclass
+
+from benchmarks.processes import ROOT
+
+_RESULTS = ROOT / "benchmarks" / "results"
+
+
+@dataclass(frozen=True)
+class Study:
+    """A module of this package whose `run(quick)` gives its part of the page.
+
+    Attributes:
+        files: What it reads from the folder of data sets.
+        packages: Those whose versions bear on its figures, besides the ones that all use.
+        long: Whether it is left out by default, for its time or for needing torch.
+        timed: Whether its figures depend on the hardware.
+    """
+
+    files: tuple[str, ...]
+    packages: tuple[str, ...]
+    long: bool = False
+    timed: bool = True
+
+
+ADULT, AMES, TITANIC = "adult.csv.gz", "ames_housing.csv.gz", "titanic.csv"
+POSTS = "newsgroups_atheism_christian.jsonl.gz"
+REVIEWS = "reviews_books.jsonl.gz", "reviews_dvd.jsonl.gz"
+CAT = "images/chelsea.png"
+PHOTOS = (
+    *(CAT, "images/coffee.png", "images/grace_hopper.jpg"),
+    *("images/flower.jpg", "images/rocket.jpg", "images/china.jpg"),
+)
+_NETWORKS = "scikit-image", "torch", "transformers"
+_CHEAP_MODELS = Study((POSTS, CAT), ("lime", "scikit-image"))
+
+# In the order of the page.
+STUDIES = {
+    "trees": Study((ADULT, AMES, TITANIC), ("lime", "shap", "xgboost", "lightgbm", "catboost")),
+    "wall_time": Study(
+        (ADULT, TITANIC, POSTS, *PHOTOS), ("lime", "xgboost", *_NETWORKS), long=True
+    ),
+    "calls": Study(
+        (ADULT, AMES, POSTS, *PHOTOS),
+        ("lime", "xgboost", "lightgbm", *_NETWORKS),
+        long=True,
+        timed=False,
+    ),
+    "coverage": Study(
+        (ADULT, AMES, POSTS, *PHOTOS), ("xgboost", "lightgbm", *_NETWORKS), long=True, timed=False
+    ),
+    "calibration": Study((), (), long=True, timed=False),
+    "faithfulness": Study(
+        (ADULT, POSTS), ("lime", "captum", "shap", "xgboost", "torch"), long=True, timed=False
+    ),
+    "own_time": _CHEAP_MODELS,
+    "compat_time": _CHEAP_MODELS,
+    "growth": _CHEAP_MODELS,
+    "many": Study((ADULT,), ("lime", "xgboost"), long=True),
+    "neural_text": Study((), ("lime", "captum", "torch", "transformers"), long=True),
+    "neural_image": Study((CAT,), ("lime", "captum", *_NETWORKS), long=True),
+    "paper": Study(REVIEWS, (), long=True, timed=False),
+}
+
+
+def named(*, long):
+    """The names of the long studies, or of the others."""
+    return [name for name, study in STUDIES.items() if study.long == long]
+
+
+def kept(name, quick=False):
+    """The file in which a study hands over its result. Quick results never reach the page."""
+    return (_RESULTS / "quick" if quick else _RESULTS) / f"{name}.md"
