@@ -55,6 +55,7 @@ class MethodFlags:
         max_samples: Where an adapting budget stops regardless.
         link: `logit` explains log-odds.
         interactions: Add up to this many pairs of features.
+        kernel: `shapley` makes the weights Shapley values, which add up to the prediction.
         kernel_width: How far the neighborhood reaches.
         seed: The same seed gives the same answer.
         progress: Show a progress bar. By default, long work shows one on a terminal.
@@ -68,6 +69,7 @@ class MethodFlags:
     max_samples: int | None = None
     link: Literal["identity", "logit"] = "identity"
     interactions: int = 0
+    kernel: Literal["shapley"] | None = None
     kernel_width: float | None = None
     seed: int = 0
     progress: Annotated[bool | None, Parameter(negative="--no-progress")] = None

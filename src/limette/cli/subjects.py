@@ -59,6 +59,7 @@ def prepare(request: Request, input_flags: str) -> Subject:
         "activation": loading.activation,
         "threshold": loading.threshold,
         "batch_size": loading.batch_size,
+        "kernel": options.pop("kernel"),
         "kernel_width": options.pop("kernel_width"),
     }
     count = options["num_features"]

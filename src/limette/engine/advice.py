@@ -33,7 +33,7 @@ def advise(
 
     `outputs` are the target's, at each row, and `threshold` is that of the model's `Decision`.
     """
-    budget, untried = options.budget_name, _untried(result, options, neighborhood)
+    budget, untried = options.budget_name, _untried(result, sample, options, neighborhood)
     if options.link == "logit":
         clipped = float(np.mean(np.minimum(outputs, 1 - outputs) < LOGIT_MARGIN))
         if clipped > 0.01:
@@ -74,14 +74,18 @@ def advise(
     yield from _on_budget(result, fit, len(outputs), options)
 
 
-def _untried(result: Explanation, options: Options, neighborhood: Neighborhood) -> list[str]:
+def _untried(
+    result: Explanation, sample: WeightedSample, options: Options, neighborhood: Neighborhood
+) -> list[str]:
     """What might give a better surrogate, likeliest first."""
     cures = list(neighborhood.poor_fit_cures)
     if result.unit == "probability":
         cures.append('link="logit"')
     if options.selection is not None:
         cures.append("a larger num_features")
-    if not options.interactions:
+    if sample.baseline is not None:  # Shapley's kernel has neither pairs nor a width.
+        cures.append("interactions=3 with the default kernel")
+    elif not options.interactions:
         cures.append("interactions=3")
     return cures or ["a smaller kernel_width"]
 

@@ -4,7 +4,7 @@ import math
 
 from limette.engine import randomness
 from limette.engine.options import Options
-from limette.sampling.design import FIRST_ROUND, Design
+from limette.sampling.design import FIRST_ROUND, Design, DrawsBaseline
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.control.screening import needs_screening
 from limette.surrogate.fit import Fit, is_screened
@@ -28,6 +28,16 @@ def growth(fit: Fit, sample: WeightedSample, calls: int, options: Options) -> fl
     return _MAX_GROWTH if is_screened(sample) else min(_OVERSHOOT * excess * excess, _MAX_GROWTH)
 
 
+def planned(design: Design, options: Options) -> Design:
+    """The design as a run with these options samples it."""
+    return design.within(options.budget) if isinstance(design, DrawsBaseline) else design
+
+
+def baseline_calls(design: Design) -> int:
+    """How many calls of each sample of a `planned` design go on its baseline."""
+    return design.baseline_calls if isinstance(design, DrawsBaseline) else 0
+
+
 def first_round(design: Design, options: Options) -> tuple[int, int]:
     """Its calls, and how many of those go on the check for a random model."""
     room = options.budget - (design.distinct_inputs or options.budget + 1)
@@ -40,12 +50,11 @@ def first_round(design: Design, options: Options) -> tuple[int, int]:
     # Drawn values have ends that a model may make much of, and fewer rows would not show it.
     to_meet_ends = 0 if design.distinct_inputs else _thorough(options)
     wanted = max(FIRST_ROUND, 2 * design.features, to_meet_levels, to_meet_ends)
-    calls = options.num_samples or round_up(wanted, options.budget)
+    calls = options.num_samples or round_up(wanted + baseline_calls(design), options.budget)
     checks = randomness.check_calls((calls + 2) // 16)
     # The check is not worth the last few rows that a fit of every feature needs.
-    tips = needs_screening(design.features, calls - checks) > needs_screening(
-        design.features, calls
-    )
+    rows = calls - baseline_calls(design)
+    tips = needs_screening(design.features, rows - checks) > needs_screening(design.features, rows)
     return calls, 0 if tips and options.num_samples else checks
 
 

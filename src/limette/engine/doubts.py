@@ -17,8 +17,9 @@ _UNSEEN, _ALWAYS_ENOUGH = 8, 160
 def doubts(fit: Fit, sample: WeightedSample, verdict: Verdict, options: Options) -> Iterator[str]:
     """Each of these keeps an explanation from being settled."""
     budget, rows = options.budget_name, len(sample.weights)
+    has_width = sample.baseline is None  # Shapley's kernel has none.
     if sample.effective < FEW_SAMPLES:
-        narrow = sample.effective < rows / 4
+        narrow = has_width and sample.effective < rows / 4
         yield (
             f"Too few samples carry weight: they count for about {max(sample.effective, 1):.0f}, "
             "so neither the weights nor their intervals can be trusted. "
@@ -45,8 +46,8 @@ def doubts(fit: Fit, sample: WeightedSample, verdict: Verdict, options: Options)
     if not fit.plausible:
         yield (
             "A weight is far larger than any change in the model's output, so the fit has failed "
-            f"and neither the weights nor their intervals can be trusted. Try a larger {budget} "
-            "or kernel_width."
+            f"and neither the weights nor their intervals can be trusted. Try a larger {budget}"
+            + (" or kernel_width." if has_width else ".")
         )
     if verdict == "unknown" and sample.exhaustive:
         yield (

@@ -89,7 +89,8 @@ class Run:
         # Refuse a wrong target or link before the samples are paid for.
         self._target = choose_target(options, self._meaning, answers.instance[0], predicted)
 
-        self._calls, self._checks = budget.first_round(self.neighborhood.design, options)
+        self._design = budget.planned(self.neighborhood.design, options)
+        self._calls, self._checks = budget.first_round(self._design, options)
         self._draw(self._calls - self._checks)
         # The check comes early in a large round, while the rest can still be spent otherwise.
         self._rows = min(self._calls - self._checks, FIRST_ROUND)
@@ -198,7 +199,7 @@ class Run:
         return self._ask_round
 
     def _draw(self, rows: int) -> None:
-        self._sample = self.neighborhood.design.sample(rows, self._options.seed, self.cache)
+        self._sample = self._design.sample(rows, self._options.seed, self.cache)
         if not self._sample.blocks:
             raise LimetteError(
                 "The design's sample has no blocks, so there is nothing to ask the model. Make it "

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from limette.engine.many.job import Job
 from limette.engine.options import Link, Options
 from limette.engine.run import Run
-from limette.errors import check_choice, check_count, check_positive
+from limette.errors import LimetteError, check_choice, check_count, check_positive
 from limette.explanation.files import FilePath
 from limette.explanation.instances import Cell
 from limette.explanation.many import Explanations
@@ -15,6 +15,7 @@ from limette.explanation.result import Explanation, Label
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
 from limette.sampling.kernels import Kernel
+from limette.surrogate.constrained import no_pairs
 from limette.surrogate.selection import Selection
 
 
@@ -23,11 +24,15 @@ class Explainer(ABC):
 
     _default_max_samples = 8192
 
-    def __init__(self, model: Model, kernel_width: float | None, batch_size: int | None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        kernel_width: float | None,
+        batch_size: int | None,
+        kernel: Literal["shapley"] | None = None,
+    ) -> None:
         self._model = model
-        self._kernel = Kernel(
-            None if kernel_width is None else check_positive("kernel_width", kernel_width)
-        )
+        self._kernel = _checked_kernel(kernel, kernel_width)
         self._batch_size = None if batch_size is None else check_count("batch_size", batch_size)
 
     def explain(
@@ -62,14 +67,12 @@ class Explainer(ABC):
             max_samples: Where an adapting budget stops regardless. By default 32,768 for a dense
                 table of up to 256 columns, 1,024 for an image, and otherwise 8,192.
             link: `"logit"` explains log-odds, which suits models that saturate at 0 and 1.
-            interactions: Add up to this many pairs of features.
+            interactions: Add up to this many pairs of features. Not with `kernel="shapley"`.
             seed: The same seed gives the same answer.
             progress: Whether to show a progress bar. By default, long work shows one on a
                 terminal or in a notebook.
         """
-        options = Options.checked(
-            self._all_settings(),
-            self._default_max_samples,
+        options = self._checked_options(
             target=target,
             num_features=num_features,
             selection=selection,
@@ -126,9 +129,7 @@ class Explainer(ABC):
         """
         from limette.engine.many.call import explain_all
 
-        options = Options.checked(
-            self._all_settings(),
-            self._default_max_samples,
+        options = self._checked_options(
             target=target,
             num_features=num_features,
             selection=selection,
@@ -154,8 +155,16 @@ class Explainer(ABC):
             self._check_all(collected)
         return explain_all(job, collected, executor, checkpoint, progress)
 
+    def _checked_options(self, **given: Any) -> Options:
+        options = Options.checked(self._all_settings(), self._default_max_samples, **given)
+        if options.interactions and self._kernel.is_shapley:
+            raise no_pairs()
+        return options
+
     def _all_settings(self) -> dict[str, Cell]:
-        return {**self._settings(), "kernel_width": self._kernel.width}
+        # No key by default, so that checkpoints from before there was a choice still match.
+        named = {"kernel": "shapley"} if self._kernel.is_shapley else {}
+        return {**self._settings(), "kernel_width": self._kernel.width, **named}
 
     @abstractmethod
     def _settings(self) -> dict[str, Cell]:
@@ -179,3 +188,15 @@ class Explainer(ABC):
     def _neighborhoods(self, chunk: Any) -> Iterable[Neighborhood]:
         """The neighborhoods of a slice of what `_collect` returned."""
         return map(self._neighborhood, chunk)
+
+
+def _checked_kernel(name: str | None, width: float | None) -> Kernel:
+    check_choice("kernel", name, (None, "shapley"))
+    if width is None:
+        return Kernel(is_shapley=name == "shapley")
+    if name is not None:
+        raise LimetteError(
+            'kernel_width does not go with kernel="shapley", which has no width: it weights a '
+            "variant by how many features are off. Leave out one of the two."
+        )
+    return Kernel(check_positive("kernel_width", width))

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, final
+from typing import Any, Literal, final
 
 import numpy as np
 
@@ -57,6 +57,8 @@ class ImageExplainer(Explainer):
         activation: `"softmax"` or `"sigmoid"`, to turn raw scores into probabilities.
         threshold: The probability of the second of two classes from which it is predicted. By
             default the model's own `predict` decides, or else the largest output.
+        kernel: `"shapley"` makes the weights Shapley values, which add up to the prediction from
+            the output with every segment hidden.
 
     Examples:
         >>> import limette
@@ -85,6 +87,7 @@ class ImageExplainer(Explainer):
         batch_size: int | None = None,
         activation: Activation | None = None,
         threshold: float | None = None,
+        kernel: Literal["shapley"] | None = None,
     ) -> None:
         self._segments = check_segments(segments)
         self._fill = check_fill(fill)
@@ -110,7 +113,7 @@ class ImageExplainer(Explainer):
             preprocess=preprocess,
             split=split,
         )
-        super().__init__(adapted, kernel_width, batch_size)
+        super().__init__(adapted, kernel_width, batch_size, kernel)
         self._threshold = threshold_setting(threshold)
 
     def _settings(self) -> dict[str, Cell]:

@@ -62,6 +62,8 @@ class TabularExplainer(Explainer):
         exact: By default, weights are worked out from a tree or linear model's insides wherever
             they can be, and are otherwise sampled. True: exact weights, or an error that says why
             not. False: always sample.
+        kernel: `"shapley"` makes the weights Shapley values, which add up to the prediction from
+            one baseline for all rows. Only with `neighborhood="values"`.
 
     Raises:
         LimetteError: For empty data, over 20,000 features, or an option that does not fit.
@@ -93,13 +95,21 @@ class TabularExplainer(Explainer):
         activation: Activation | None = None,
         threshold: float | None = None,
         exact: bool | None = None,
+        kernel: Literal["shapley"] | None = None,
     ) -> None:
-        check_choice("exact", exact, (None, True, False))
+        if not (exact is None or isinstance(exact, bool | np.bool_)):
+            raise LimetteError(f"exact must be None, True or False, not {exact!r}.")
         adapted = adapt(
             model, class_names=class_names, task=task, activation=activation, threshold=threshold
         )
-        super().__init__(adapted, kernel_width, batch_size)
+        super().__init__(adapted, kernel_width, batch_size, kernel)
         check_choice("neighborhood", neighborhood, METHODS)
+        if self._kernel.is_shapley and neighborhood != "values":
+            raise LimetteError(
+                f'kernel="shapley" does not go with neighborhood="{neighborhood}", whose weights '
+                "are not about the row's own values and so cannot add up to its prediction. Use "
+                'neighborhood="values", or leave out kernel.'
+            )
         data = _checked_table(data)
         frame = None if is_sparse(data) else take_apart(data)
         header = Header(data.shape[1], frame.labels if frame else None, feature_names)

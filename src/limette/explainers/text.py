@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, final
+from typing import Any, Literal, final
 
 from limette.errors import LimetteError
 from limette.explainers.base import Explainer
@@ -41,6 +41,8 @@ class TextExplainer(Explainer):
         batch_size: The most texts to send the model at once. By default, memory decides.
         threshold: The probability of the second of two classes from which it is predicted. By
             default the model's own `predict` decides, or else the largest output.
+        kernel: `"shapley"` makes the weights Shapley values, which add up to the prediction from
+            the output with every token removed.
 
     Examples:
         >>> import limette
@@ -66,6 +68,7 @@ class TextExplainer(Explainer):
         kernel_width: float | None = None,
         batch_size: int | None = None,
         threshold: float | None = None,
+        kernel: Literal["shapley"] | None = None,
     ) -> None:
         self._pipeline, self._preprocess = None, preprocess or list
         if is_text_pipeline(model):
@@ -79,7 +82,7 @@ class TextExplainer(Explainer):
             threshold=threshold,
             preprocess=preprocess,
         )
-        super().__init__(adapted, kernel_width, batch_size)
+        super().__init__(adapted, kernel_width, batch_size, kernel)
         if not isinstance(mask, str):
             raise LimetteError(f"mask must be a string, or '' to delete tokens, not {mask!r}.")
         if positional not in (True, False):

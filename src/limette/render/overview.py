@@ -184,6 +184,8 @@ def importance_note(panel: Panel, example: Explanation) -> str:
     """What importance is, and what the panel leaves out."""
     note = "Importance is the square root of the sum of a feature's absolute weights, over the "
     note += "explanations that show it."
+    if wording.is_shapley(example):
+        note += " The weights are Shapley values."
     words = wording.vocabulary(example)
     note = f"{note} {words.concepts}".strip()
     if panel.features > len(panel.lines):

@@ -31,6 +31,11 @@ def vocabulary(explanation: Explanation) -> Vocabulary:
     return _visible(explanation._words)
 
 
+def is_shapley(explanation: Explanation) -> bool:
+    """Whether the weights are Shapley values."""
+    return explanation.options.get("kernel") == "shapley"
+
+
 def part_vocabulary(explanation: Explanation, part: Part) -> Vocabulary:
     """One of several parts goes by the words of its own kind."""
     if len(explanation.instance.parts) == 1:
@@ -69,12 +74,28 @@ def headline(explanation: Explanation) -> list[Phrase]:
     return [*_outcome(explanation), *_causes(explanation), Phrase(".")]
 
 
+def weight_note(explanation: Explanation) -> str:
+    """What a weight is."""
+    words = vocabulary(explanation)
+    if not is_shapley(explanation):
+        return words.weight
+    note = (
+        f"The weights are Shapley values: each is its {words.feature}'s share of the step from "
+        f"the baseline, with every {words.feature} {words.off}, to the prediction."
+    )
+    if explanation.options.get("selection") and (
+        len(explanation.attributions) < explanation.feature_count
+    ):
+        note += f" Each also holds an even share of the {words.feature}s that were not selected."
+    return note
+
+
 def reading_notes(
     explanation: Explanation, drawn: int, interval: str = "The ± figure"
 ) -> list[str]:
     """How to read the `drawn` bars, and what they leave out."""
     items = explanation.attributions[:drawn]
-    notes = [vocabulary(explanation).weight]
+    notes = [weight_note(explanation)]
     if _overrules(explanation):
         notes.append(
             "The model decides by a threshold or rule of its own, not by its largest output."
@@ -107,6 +128,11 @@ def sum_note(explanation: Explanation) -> str:
         "The weights come from a surrogate: a simple stand-in for the model near this input."
     )
     words = vocabulary(explanation)
+    if is_shapley(explanation):
+        return (
+            "Shapley values add up to the model's prediction. The baseline is the model's "
+            f"{explanation.unit} with every {words.feature} {words.off}."
+        )
     if words.slopes:
         return f"{surrogate} Slopes are rates of change, so they do not add up to its prediction."
     if explanation.unit == "probability" and not -5e-4 < explanation.local_prediction < 1.0005:
@@ -131,7 +157,8 @@ def method_note(explanation: Explanation) -> str:
         f" · {name}:\xa0{short(value, 30)}" for name, value in settings if value is not None
     )
     features = counted(explanation.feature_count, vocabulary(explanation).feature)
-    return f"LIME on {features}{listed}"
+    method = "Shapley values of" if is_shapley(explanation) else "LIME on"
+    return f"{method} {features}{listed}"
 
 
 def more(count: int, noun: str) -> str:
@@ -146,9 +173,14 @@ def _fidelity(explanation: Explanation) -> tuple[str, str]:
     # Rounded down, so that only a perfect fit reads as one.
     percent = math.floor(min(max(fidelity, 0), 1) * 100 + 1e-6)
     if fidelity <= 0:
+        # Shapley values are what they are, however poorly their sum predicts.
+        warning = (
+            "The weights share out effects that are mostly joint."
+            if is_shapley(explanation)
+            else "Do not rely on these weights."
+        )
         return f"{fidelity:z.2f}", (
-            "No fit: the surrogate follows the model no better than a constant would. "
-            "Do not rely on these weights."
+            f"No fit: the surrogate follows the model no better than a constant would. {warning}"
         )
     grade = "close" if percent >= 90 else "fair" if percent >= 70 else "loose"
     verdict = f"A {grade if percent >= 50 else 'poor'} fit"

@@ -1,6 +1,6 @@
 """What a run needs from a way of sampling."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
@@ -39,3 +39,15 @@ class Design(Protocol):
 
     def perturbations(self, masks: NDArray[Any], seed: int) -> Perturbations:
         """One variant at each of the caller's masks, which are as in `WeightedSample.masks`."""
+
+
+@runtime_checkable
+class DrawsBaseline(Protocol):
+    """A design whose samples end in a block of draws with every feature off, of a fixed size."""
+
+    @property
+    def baseline_calls(self) -> int:
+        """That size. It counts among the calls of each sample."""
+
+    def within(self, budget: int) -> Design:
+        """The same design, with that block sized for a run of at most so many calls."""

@@ -6,16 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from limette.arrays import Floats
+from limette.older_pickles import reads_older_pickles
 from limette.sampling.laws import CountLaw, too_narrow
+from limette.sampling.shapley import ShapleyLaw
 
 _MAX_DECAY = 200
 
 
+@reads_older_pickles
 @dataclass(frozen=True, slots=True)
 class Kernel:
-    """exp(−D² / 2σ²). `width` is σ, and None leaves it at the default for the distance D."""
+    """exp(−D² / 2σ²), or Shapley's.
+
+    Attributes:
+        width: σ. None leaves it at the default for the distance D.
+        is_shapley: Whether it is Shapley's, which has no width and no distance.
+    """
 
     width: float | None = None
+    is_shapley: bool = False
 
     def cosine_log_weights(self, features: int, default_width: float, unit: float = 1) -> Floats:
         """Of a mask with 0, 1, ... features off, where D is `unit` times the cosine distance."""
@@ -31,5 +40,7 @@ class Kernel:
         return decay
 
     def euclidean_law(self, features: int) -> CountLaw:
-        """That kernel on masks with a uniform number of features off."""
+        """That kernel on masks with a uniform number of features off, or Shapley's own law."""
+        if self.is_shapley:
+            return ShapleyLaw(features)
         return CountLaw(-self.euclidean_decay(features) * np.arange(features + 1, dtype=float))

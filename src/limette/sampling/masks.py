@@ -1,7 +1,7 @@
 """Sampling where a mask fixes the input, as for text and images."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +16,8 @@ from limette.sampling.kernels import Kernel
 from limette.sampling.laws import CountLaw, log_binomials
 from limette.sampling.mask_sources import BalancedSource, MaskSource, count_proposal
 from limette.sampling.perturbations import Block, Perturbations
-from limette.sampling.sample import WeightedSample, balanced
+from limette.sampling.sample import Baseline, WeightedSample, balanced
+from limette.sampling.shapley import ShapleyLaw
 
 # When nearly every likely mask has been seen, stop looking for new ones.
 _MAX_DRAWS_PER_CALL = 64
@@ -36,12 +37,16 @@ def text_log_weights(features: int, kernel: Kernel) -> Floats:
 @lru_cache(_KEPT_DESIGNS)
 def text_design(features: int, kernel: Kernel) -> "MaskDesign":
     """Masks that remove a uniform number of features."""
+    if kernel.is_shapley:
+        return ShapleyMaskDesign(ShapleyLaw(features))
     return MaskDesign(CountLaw(text_log_weights(features, kernel)))
 
 
 @lru_cache(_KEPT_DESIGNS)
 def image_design(features: int, kernel: Kernel) -> "MaskDesign":
     """Masks that keep each feature with probability one half."""
+    if kernel.is_shapley:
+        return ShapleyMaskDesign(ShapleyLaw(features))
     return MaskDesign(CountLaw(log_binomials(features) + kernel.cosine_log_weights(features, 0.25)))
 
 
@@ -114,11 +119,17 @@ class MaskDesign:
             return False
         return bool(self.law.count_weights**2 @ (1 / self._fair_coins()) < 1 / _CLOSE_TO_FAIR)
 
+    def _source(self, seed: int, paired: bool) -> tuple[Floats, MaskSource | BalancedSource]:
+        """The chance of drawing each count, and the masks."""
+        if paired:
+            return self._fair_coins(), BalancedSource(self.features, seed)
+        proposal = count_proposal(self.law)
+        return proposal, MaskSource(proposal, seed)
+
     def _draw(self, calls: int, seed: int, paired: bool) -> tuple[Bools, Ints, Floats]:
         """The instance and other distinct masks, their counts, and log inclusion by count."""
         d = self.features
-        proposal = self._fair_coins() if paired else count_proposal(self.law)
-        source = BalancedSource(d, seed) if paired else MaskSource(proposal, seed)
+        proposal, source = self._source(seed, paired)
         off, counts, draws = self._distinct(source, calls // 2 if paired else calls, paired)
 
         with np.errstate(divide="ignore"):
@@ -159,3 +170,24 @@ class MaskDesign:
             masks.append(off.take(kept, axis=0))
             counts.append(count[kept])
         return np.concatenate(masks), np.concatenate(counts), draws
+
+
+@dataclass(frozen=True, eq=False)
+class ShapleyMaskDesign(MaskDesign):
+    """Draws each mask with its complement, which takes every two-way effect out of the error."""
+
+    def sample(self, calls: int, seed: int, cache: Cache) -> WeightedSample:
+        sample = super().sample(calls, seed, cache)
+        # The masks count up in binary, or else the instance's complement follows it.
+        empty = len(sample.weights) - 1 if sample.exhaustive else 1
+        return replace(sample, baseline=Baseline(slice(empty, empty + 1)))
+
+    def _pairs_up(self, calls: int) -> bool:
+        return True
+
+    def _source(self, seed: int, paired: bool) -> tuple[Floats, MaskSource | BalancedSource]:
+        # A mask is as likely as its complement, and the two ends are there already.
+        proposal = self.law.count_weights * np.sqrt(self.law.leverage())
+        proposal[[0, -1]] = 0
+        proposal /= proposal.sum()
+        return proposal, MaskSource(proposal, seed)

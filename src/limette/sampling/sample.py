@@ -16,6 +16,19 @@ from limette.sampling.laws import EmpiricalLaw, Law
 from limette.sampling.perturbations import Block, Perturbations
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Baseline:
+    """The rows that give the output with every feature off.
+
+    Attributes:
+        rows: Where they stand in the sample. Just one, where a mask fixes the input.
+        draws: Otherwise, those rows as a sample of their own, whose mean output is wanted.
+    """
+
+    rows: slice
+    draws: "WeightedSample | None" = None
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WeightedSample:
     """Row 0 is the instance. The first five fields are enough for a fit; a design may know more.
@@ -41,6 +54,7 @@ class WeightedSample:
             value.
         undrawn_share: The largest share of one feature that is in rare levels which no row has.
         max_effective: The most plain draws from `law` that the rows can stand for.
+        baseline: If there is one, the surrogate must meet the model there and at the instance.
     """
 
     off: NDArray[Any]
@@ -59,6 +73,7 @@ class WeightedSample:
     unsampled: int = 0
     undrawn_share: float = 0.0
     max_effective: float = math.inf
+    baseline: Baseline | None = None
 
     @classmethod
     def of(

@@ -6,18 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from limette.arrays import Floats, Ints
+from limette.arrays import Floats
 from limette.errors import LimetteError
 from limette.sampling.cache import Cache
 from limette.sampling.sample import WeightedSample
+from limette.surrogate.constrained import solve_between
 from limette.surrogate.control.learning import learn_control
 from limette.surrogate.control.screening import needs_screening
+from limette.surrogate.ends import Ends
 from limette.surrogate.estimator import Estimator
 from limette.surrogate.fidelity import held_out_fidelity
 from limette.surrogate.intervals import Z
 from limette.surrogate.noise import Noise
 from limette.surrogate.pairs import choose_pairs
-from limette.surrogate.selection import Selection, along_path, highest_weights
+from limette.surrogate.selection import Selection
 from limette.surrogate.solver import NO_PAIRS, Solution, solve
 
 # Weights below this share of the values' range are rounding error, unless a few values make
@@ -121,7 +123,7 @@ def fit_surrogate(
     """The weighted least-squares fit of the values, one for each row of the sample.
 
     Args:
-        sample: The rows. A control variate is used if they offer one.
+        sample: The rows. A control variate is used if they offer one, and a baseline is met.
         values: What to explain.
         num_features: As in `explain`, like the next two.
         selection: None keeps every feature in the fit.
@@ -133,7 +135,12 @@ def fit_surrogate(
     """
     d = sample.law.features
     count = d if num_features is None else min(num_features, d)
-    seen = values[sample.weights > 0]
+    seen, ends = values[sample.weights > 0], None
+    if (baseline := sample.baseline) is not None:
+        seen = np.append(values[baseline.rows], seen)
+        ends = Ends.of(
+            baseline, values, probabilities=probabilities, noise=noise, cache=cache, key=key
+        )
     if np.ptp(seen) <= 4 * np.finfo(float).eps * np.abs(seen).max():
         zeros, level = np.zeros(count), float(seen[0])
         terms = tuple((feature,) for feature in range(count))
@@ -161,17 +168,18 @@ def fit_surrogate(
         noise = replace(noise, variances=noise.variances / unit / unit)
     estimator = Estimator.of(sample, values, control, noise)
     moments = estimator.covariances(NO_PAIRS)
-    solution = solve(estimator, moments)
+    solver = solve if ends is None else partial(solve_between, ends.in_units(origin, unit))
+    solution = solver(estimator, moments)
 
     pairs = choose_pairs(solution, interactions) if interactions else NO_PAIRS
     if len(pairs):
         moments = estimator.covariances(pairs)
-        solution = solve(estimator, moments, None, pairs)
-    shown = _select(solution, moments[1], count, selection)
+        solution = solver(estimator, moments, None, pairs)
+    shown = solution.select(moments[1], count, selection)
     if len(pairs):
         shown = np.union1d(shown, pairs)
     if selection is not None:
-        solution = solve(estimator, moments, shown, pairs)
+        solution = solver(estimator, moments, shown, pairs)
 
     floor = _ROUNDING * min(np.ptp(seen), _LONG_RANGE * unit * estimator.typical_deviation)
 
@@ -181,6 +189,10 @@ def fit_surrogate(
     weights = tidy(-solution.slopes)
     switches = weights if sample.shifts is None else weights * ~sample.shifts
     at_instance = origin + unit * solution.at_instance
+    intercept = at_instance - float(switches.sum())
+    if ends is not None:  # To the last digit, which a trip through standard units does not keep.
+        weights = switches = ends.close(weights)
+        at_instance, intercept = ends.instance, ends.baseline
     errors, widths = solution.errors(shown)
     if not np.isfinite([at_instance, *widths]).all():
         raise LimetteError(
@@ -199,17 +211,10 @@ def fit_surrogate(
         errors=np.maximum(errors * unit, least / Z),
         widths=np.maximum(widths * unit, least),
         rest=float(np.delete(switches, shown).sum()),
-        intercept=at_instance - float(switches.sum()),
+        intercept=intercept,
         at_instance=at_instance,
         solution=solution,
         plausible=bool(largest <= _IMPLAUSIBLE * np.ptp(seen)),
         # Only a probability has a bound on how far one level can move it.
         unseen=sample.undrawn_share if probabilities or not sample.undrawn_share else np.inf,
     )
-
-
-def _select(full: Solution, moments: Floats, count: int, method: Selection | None) -> Ints:
-    """The features to show."""
-    if method is None or method == "highest_weights" or count == len(moments):
-        return highest_weights(full.slopes, count)
-    return along_path(full.covariance, moments, count, method)

@@ -12,7 +12,7 @@ Z = 1.959964
 _PER_SKEWNESS = (2 * Z**2 + 1) / 6
 
 
-def _student_quantile(freedom: Floats) -> Floats:
+def student_quantile(freedom: Floats) -> Floats:
     """The 97.5% point of Student's t, by its expansion in 1 / freedom."""
     return np.asarray(np.polyval([1.590, 2.556, 2.822, 2.372, Z], 1 / freedom))
 
@@ -31,7 +31,7 @@ def intervals(
     # A perfect fit to the rows that were drawn does not show that the next would have fitted.
     least = usual_influence * estimator.typical_deviation
     lean = _PER_SKEWNESS * np.abs(cubes) / (variances + 1e-300)
-    widths = errors * _student_quantile(freedom) + lean
+    widths = errors * student_quantile(freedom) + lean
     return np.maximum(errors, least / Z), np.maximum(widths, least)
 
 

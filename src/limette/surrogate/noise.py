@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limette.arrays import Floats, Ints
+from limette.sampling.design import FIRST_ROUND
 from limette.sampling.sample import WeightedSample, balanced
 
 # However little the instance counts in the fit, its own mean output is shown.
@@ -44,7 +45,11 @@ def average(values: Floats, rows: Ints, repeated: Floats) -> tuple[Floats, Noise
 
 def repeats_due(sample: WeightedSample, calls: int) -> int:
     """How many of a budget's calls should be repeats."""
-    return int(max(min(_certain(sample).sum(), _MAX_SHARE) * calls, _for_instance(calls)))
+    due = int(max(min(_certain(sample).sum(), _MAX_SHARE) * calls, _for_instance(calls)))
+    if sample.baseline is None or sample.baseline.draws is None:
+        return due
+    # A baseline's draws never give way, and nor may the rows that were asked about first.
+    return min(due, max(calls - len(sample.baseline.draws.weights) - FIRST_ROUND, 0))
 
 
 def choose_repeats(sample: WeightedSample, earlier: Ints, count: int) -> Ints:

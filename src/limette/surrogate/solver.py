@@ -13,6 +13,7 @@ from limette.sampling.covariance import Covariance
 from limette.sampling.laws import EmpiricalLaw, join_sets
 from limette.surrogate.estimator import Estimator, cross_covariance
 from limette.surrogate.intervals import intervals
+from limette.surrogate.selection import Selection, along_path, highest_weights
 
 NO_PAIRS: Ints = np.zeros((0, 2), dtype=np.intp)
 # A row with less slack than this is fitted by itself alone.
@@ -108,6 +109,12 @@ class Solution:
         if not (count and self.estimator.is_sampled):
             return np.zeros(count), np.zeros(count)
         return intervals(self.estimator, self.residuals, self._gains(features))
+
+    def select(self, moments: Floats, count: int, method: Selection | None) -> Ints:
+        """The features to show, given the model's covariance with each."""
+        if method is None or method == "highest_weights" or count == len(moments):
+            return highest_weights(self.slopes, count)
+        return along_path(self.covariance, moments, count, method)
 
 
 def solve(

@@ -14,6 +14,7 @@ from limette.sampling.laws import CountLaw
 from limette.sampling.table.bins import BinsDesign
 from limette.sampling.table.marginal import Marginal
 from limette.sampling.table.proposal import Proposal
+from limette.sampling.table.shapley import OneBackgroundDesign, ShapleyValuesDesign
 from limette.sampling.table.slopes import SlopesDesign
 from limette.sampling.table.tails import MAX_LEVELS, Tails
 from limette.sampling.table.values import ValuesDesign
@@ -39,6 +40,10 @@ class TableDesigns:
         return self._kernel.euclidean_law(len(self._marginals))
 
     @cached_property
+    def _is_one_row(self) -> bool:
+        return all(len(marginal.counts) == 1 for marginal in self._marginals)
+
+    @cached_property
     def _tails(self) -> Tails:
         rare = [marginal.rare_levels(with_numbers=True) for marginal in self._marginals]
         if sum(len(tail.counts) for tail in rare if tail) > MAX_LEVELS:
@@ -51,9 +56,10 @@ class TableDesigns:
 
     def values_design(self, own: Ints, unseen: Mapping[int, Hashable], shifted: Bools) -> Design:
         """`own[j]`: position of the row's value in marginal j (a number's nearest; unseen -1)."""
-        return ValuesDesign(
-            self._marginals, self._tails, self._count_law, self._basis, own, self._family
-        )
+        if self._kernel.is_shapley and self._is_one_row:
+            return OneBackgroundDesign(self._count_law, constant=own == 0)
+        design = ShapleyValuesDesign if self._kernel.is_shapley else ValuesDesign
+        return design(self._marginals, self._tails, self._count_law, self._basis, own, self._family)
 
     def bins_design(self, bins: Ints, unseen: Mapping[int, Hashable], shifted: Bools) -> BinsDesign:
         """`bins[j]`: the row's bin, or -1 where no value of the data is in it.

@@ -176,6 +176,9 @@ class Tails:
         for_levels /= max(for_levels.sum() / _MAX_FOR_LEVELS, 1)
         self._rates = np.concatenate([needs * (share / (need or 1)), for_levels])
         self.share = float(self._rates.sum())
+        counts = [len(tail.counts) for tail in levels.values()]
+        # The share of the rows that each rare level gets; 1 where there are none.
+        self.least_level_rate = float((for_levels / counts).min(initial=1))
 
     def stratify(self, points: Floats, drawn: Bools, seed: int) -> None:
         """Spread the uniform points that are `drawn` evenly, in each column that has a tail.

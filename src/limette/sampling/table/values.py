@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from limette.arrays import Floats, Ints, row_blocks
+from limette.arrays import Bools, Floats, Ints, row_blocks
 from limette.sampling.cache import Cache
 from limette.sampling.cells import BasisFunctions, CellShares, Coding, TrainingSet
 from limette.sampling.laws import CountLaw
@@ -50,7 +50,7 @@ class ValuesDesign(MarginalDesign):
         exclusion[0] = 0
         on = np.zeros((self.features, OWN_CELL + 1))
         on[:, OWN_CELL] = 1
-        shares = np.array([marginal.cell_counts / marginal.total for marginal in self.marginals])
+        shares = self._cell_shares()
         pairs = zip(self.marginals, self.own.tolist(), strict=True)
         cells = np.array([m.cells[own] if own >= 0 else OWN_CELL for m, own in pairs], np.uint8)
         # The share of the data that differs from the row, as far as cells can tell.
@@ -89,30 +89,14 @@ class ValuesDesign(MarginalDesign):
         return Perturbations(quantiles=np.where(masks, np.nan, quantiles))
 
     def _draw(self, calls: int, seed: int) -> tuple[Perturbations, Coding, Floats, Ints, TailHits]:
-        d, drawn = self.features, calls - 1
+        drawn = calls - 1
         place = np.arange(drawn) % _REPLICATE_PERIOD
         mask_of = np.cumsum(place != 1) - 1
         proposal = count_proposal(self.law)
         masks, mask_counts = MaskSource(proposal, seed).take(mask_of[-1] + 1)
         off, counts = masks.take(mask_of, axis=0), mask_counts[mask_of]
 
-        quantiles = np.random.default_rng([seed, 1]).random((drawn, d))
-        self.tails.stratify(quantiles, off, seed)
-        totals = np.array([marginal.total for marginal in self.marginals], dtype=float)
-        observations = np.empty((drawn, d), np.min_scalar_type(int(totals.max())))
-        np.multiply(quantiles, totals, out=observations, casting="unsafe")
-        choices, points = np.random.default_rng([seed, 5]).random((drawn, 2)).T
-        rows, columns = self.tails.redraw(observations, off, choices, points)
-        quantiles[rows, columns] = (observations[rows, columns] + 0.5) / totals[columns]
-        hits = self.tails.hits(observations, off)
-        codes = np.full((calls, d), OWN_CELL, dtype=np.uint8, order="F")
-        for feature, marginal in enumerate(self.marginals):
-            codes[1:, feature] = marginal.cells_at(observations[:, feature])
-        # Arithmetic, as a masked write mispredicts half its branches. `OWN_CELL` is the last.
-        np.maximum(codes[1:], np.asfortranarray(~off) * np.uint8(OWN_CELL), out=codes[1:])
-        with np.errstate(invalid="ignore"):
-            for block in row_blocks(drawn, 2 * d):
-                quantiles[block] *= np.divide(off[block], off[block], dtype=np.float32)
+        quantiles, codes, hits = self._draw_values(off, seed)
 
         weights = self.law.count_weights[counts] / proposal[counts] / (1 + hits.density)
         weights *= self.law.count_weights[1:].sum() / weights.sum()
@@ -126,6 +110,31 @@ class ValuesDesign(MarginalDesign):
             partners,
             hits,
         )
+
+    def _draw_values(self, off: Bools, seed: int) -> tuple[Floats, NDArray[np.uint8], TailHits]:
+        """For the features that are off: quantiles, cells after the instance's, and tails met."""
+        drawn, d = off.shape
+        quantiles = np.random.default_rng([seed, 1]).random((drawn, d))
+        self.tails.stratify(quantiles, off, seed)
+        totals = np.array([marginal.total for marginal in self.marginals], dtype=float)
+        observations = np.empty((drawn, d), np.min_scalar_type(int(totals.max())))
+        np.multiply(quantiles, totals, out=observations, casting="unsafe")
+        choices, points = np.random.default_rng([seed, 5]).random((drawn, 2)).T
+        rows, columns = self.tails.redraw(observations, off, choices, points)
+        quantiles[rows, columns] = (observations[rows, columns] + 0.5) / totals[columns]
+        hits = self.tails.hits(observations, off)
+        codes = np.full((1 + drawn, d), OWN_CELL, dtype=np.uint8, order="F")
+        for feature, marginal in enumerate(self.marginals):
+            codes[1:, feature] = marginal.cells_at(observations[:, feature])
+        # Arithmetic, as a masked write mispredicts half its branches. `OWN_CELL` is the last.
+        np.maximum(codes[1:], np.asfortranarray(~off) * np.uint8(OWN_CELL), out=codes[1:])
+        with np.errstate(invalid="ignore"):
+            for block in row_blocks(drawn, 2 * d):
+                quantiles[block] *= np.divide(off[block], off[block], dtype=np.float32)
+        return quantiles, codes, hits
+
+    def _cell_shares(self) -> Floats:
+        return np.array([marginal.cell_counts / marginal.total for marginal in self.marginals])
 
     def _own_basis(self, cells: NDArray[np.uint8]) -> BasisFunctions:
         """Each feature's functions, with the row's value put in its cell, then its switch."""
