@@ -63,7 +63,7 @@ class Attribution:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Samples:
-    """The evidence behind a fit, one row a sample. The calls that repeat a row on purpose come last.
+    """The evidence behind a fit, one row a sample. Deliberate repeats of a row come last.
 
     Each row is one model call, but for a table with few possible rows: a steady model is not sent
     those that are drawn again, so there `model_calls` is less than the number of rows here.
