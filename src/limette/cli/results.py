@@ -65,7 +65,7 @@ def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:
     for path in paths:
         if path not in data:
             save(picks, path)
-    warned = sum(bool(item.warnings) for item in many)
+    warned = sum(map(bool, many._values("warnings")))
     print(
         f"Explanations: {len(many):,}. Model calls: {many.model_calls:,}. "
         f"With warnings: {warned:,}."

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.errors import LimetteError
+from limette.explanation.packed import attribution_owners, attribution_values_of, values_of
 from limette.explanation.result import Explanation
 
 
@@ -35,30 +36,29 @@ class Concepts:
     @classmethod
     def of(cls, explanations: Sequence[Explanation]) -> "Concepts":
         """Gather the attributions, if they can be compared."""
-        units = sorted({explanation.unit for explanation in explanations})
+        units = sorted(set(values_of(explanations, "unit")))
         if len(units) > 1:
             raise LimetteError(
                 f"Weights in {' and in '.join(units)} cannot be added up. Explain every instance "
                 "with the same link, and give the explainer a task."
             )
-        items = [item for explanation in explanations for item in explanation.attributions]
+        concepts = attribution_values_of(explanations, "concept")
         numbers: dict[str | None, int] = {}
-        found = np.array([numbers.setdefault(a.concept, len(numbers)) for a in items], np.intp)
+        found = np.fromiter((numbers.setdefault(c, len(numbers)) for c in concepts), np.intp)
         if None in numbers:
             raise LimetteError(
                 f"{explanations[0]._words.incomparable} Browse them with save('model.html'), or "
                 "sort them by fidelity."
             )
-        weights = np.array([item.weight for item in items], float)
+        weights = np.fromiter(attribution_values_of(explanations, "weight"), float, len(found))
         importance = np.sqrt(np.bincount(found, np.abs(weights), len(numbers)))
         order = np.argsort(-importance, kind="stable")
         names = list(map(str, numbers))
-        sizes = np.array([len(explanation.attributions) for explanation in explanations], np.intp)
         return cls(
             names=tuple(names[number] for number in order.tolist()),
             importance=importance[order],
             explanations=len(explanations),
-            rows=np.repeat(np.arange(len(explanations)), sizes),
+            rows=attribution_owners(explanations),
             columns=np.argsort(order)[found],
             weights=weights,
         )
@@ -73,9 +73,9 @@ class Concepts:
         from scipy import sparse
 
         used = self.weights != 0
+        starts = self.rows[used].searchsorted(np.arange(self.explanations + 1))
         covers = sparse.csr_array(
-            (used[used], (self.rows[used], self.columns[used])),
-            shape=(self.explanations, len(self.names)),
+            (used[used], self.columns[used], starts), shape=(self.explanations, len(self.names))
         )
         # Before the cast, so that a repeat counts once. SciPy 1.13.0 does not do this itself.
         covers.sum_duplicates()

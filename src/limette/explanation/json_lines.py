@@ -9,6 +9,7 @@ from limette.errors import LimetteError
 from limette.explanation.json_reading import from_dict, parse_line
 from limette.explanation.json_writing import FORMAT_VERSION, to_line
 from limette.explanation.many import Explanations
+from limette.explanation.packed import Packer
 from limette.explanation.result import Explanation
 
 CHECKPOINT_START = b'{"checkpoint":'
@@ -68,7 +69,8 @@ def write_lines(explanations: Explanations, file: BinaryIO) -> None:
 
 def read_lines(file: BinaryIO, source: str) -> Explanations:
     """Read what `write_lines` or a checkpoint wrote. `source` names the file in an error."""
-    records: list[Record] = []
+    explanations = Packer()
+    positions: list[int] = []
     checkpointed: set[int] = set()
     skipped: dict[int, str] = {}
     stated: Counter[int] = Counter()
@@ -91,13 +93,14 @@ def read_lines(file: BinaryIO, source: str) -> Explanations:
         if "lines" in form:
             stated[_count(form, "lines", place, least=1)] += 1
         if record is not None and record.position not in checkpointed:
-            records.append(record)
+            explanations.append(record.explanation)
+            positions.append(record.position)
             if "checkpoint" in form:  # The first release let two processes write the same row.
                 checkpointed.add(record.position)
     _check_whole(stated, source)
     many = Explanations(
-        [record.explanation for record in records],
-        indices=[record.position for record in records],
+        explanations.at(range(len(positions))),
+        indices=positions,
         model_calls=calls,
         skipped=skipped,
     )
@@ -149,7 +152,7 @@ def _check_whole(stated: Counter[int], source: str) -> None:
 
 def _warn_if_partial(many: Explanations, source: str) -> None:
     """The first release gave no length, so its cut file is byte for byte its saved slice."""
-    own = [item.model_calls for item in many]
+    own = list(many._values("model_calls"))
     if own and many.indices == tuple(range(len(own))) and many.model_calls >= sum(own) + min(own):
         warnings.warn(
             f"{source} may have been cut short: its {len(own):,} explanations account for "

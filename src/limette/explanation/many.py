@@ -8,6 +8,7 @@ from limette.errors import LimetteError, check_count
 from limette.explanation.concepts import Concepts
 from limette.explanation.files import FilePath
 from limette.explanation.frames import pandas_frame
+from limette.explanation.packed import MOST_UNPACKED, Packed, subset, values_of
 from limette.explanation.result import Explanation
 from limette.explanation.tidy import tidy_columns
 
@@ -21,6 +22,7 @@ class Explanations(Sequence[Explanation]):
     """A sequence of `Explanation`, and what they say about the model together.
 
     `explain_many` and `load` return one. Make one yourself to summarise a subset.
+    Past 20,000 they keep the explanations packed, and each access builds an equal object anew.
 
     Args:
         explanations: All of texts, all of rows, or all of images.
@@ -49,10 +51,8 @@ class Explanations(Sequence[Explanation]):
         model_calls: int | None = None,
         skipped: Mapping[int, str] | None = None,
     ) -> None:
-        items = tuple(explanations) if isinstance(explanations, Iterable) else None
-        if items is None or not all(isinstance(item, Explanation) for item in items):
-            raise LimetteError("Explanations takes a list of what explain returns.")
-        kinds = sorted({item.instance.kind for item in items})
+        items = _checked(explanations)
+        kinds = sorted({instance.kind for instance in values_of(items, "instance")})
         if len(kinds) > 1:
             raise LimetteError(
                 f"These explanations are of several kinds of data ({', '.join(kinds)}). "
@@ -66,7 +66,7 @@ class Explanations(Sequence[Explanation]):
                 f"There are {len(items):,} explanations and {len(self._indices):,} indices. "
                 "Give one index for each."
             )
-        calls = sum(item.model_calls for item in items) if model_calls is None else model_calls
+        calls = sum(values_of(items, "model_calls")) if model_calls is None else model_calls
         self._model_calls = check_count("model_calls", calls, 0)
         if not isinstance(skipped, Mapping | None):
             raise LimetteError("skipped must be a dict from an instance's position to the reason.")
@@ -168,9 +168,15 @@ class Explanations(Sequence[Explanation]):
     def _concepts(self) -> Concepts:
         return Concepts.of(self._items)
 
+    def _values(self, field: str) -> Iterator[Any]:
+        """One field of each. For very many, that is far quicker than a loop over them."""
+        return values_of(self._items, field)
+
     def _take(self, places: Sequence[int]) -> "Explanations":
+        some = subset(self._items, places)
         return Explanations(
-            [self._items[place] for place in places],
+            # A few are unpacked, so that they do not hold on to the rest.
+            some if len(some) > MOST_UNPACKED else tuple(some),
             indices=[self._indices[place] for place in places],
             model_calls=self._model_calls,
             skipped=self._skipped,
@@ -190,14 +196,20 @@ class Explanations(Sequence[Explanation]):
     def __iter__(self) -> Iterator[Explanation]:
         return iter(self._items)
 
+    def __reversed__(self) -> Iterator[Explanation]:
+        return iter(self._items[::-1])
+
     def __len__(self) -> int:
         return len(self._items)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Explanations):
             return NotImplemented
-        mine = self._indices, self._items, self._skipped
-        return mine == (other._indices, other._items, other._skipped)
+        if (self._indices, self._skipped) != (other._indices, other._skipped):
+            return False
+        return all(
+            mine is theirs or mine == theirs for mine, theirs in zip(self, other, strict=True)
+        )
 
     def __repr__(self) -> str:
         shown = ", ".join(map(str, self._indices[:8])) + (", ..." if len(self) > 8 else "")
@@ -211,3 +223,14 @@ class Explanations(Sequence[Explanation]):
 
         lines = [f"{head}; {len(self._skipped):,} skipped", *skip_lines(self)]
         return "\n  ".join(lines) + ">"
+
+
+def _checked(explanations: Iterable[Explanation]) -> Sequence[Explanation]:
+    if isinstance(explanations, Explanations):
+        return explanations._items
+    if isinstance(explanations, Packed):
+        return explanations
+    items = tuple(explanations) if isinstance(explanations, Iterable) else None
+    if items is None or not all(isinstance(item, Explanation) for item in items):
+        raise LimetteError("Explanations takes a list of what explain returns.")
+    return items

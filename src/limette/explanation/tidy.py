@@ -2,41 +2,38 @@
 
 import csv
 import io
-from collections.abc import Sequence
-from operator import attrgetter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from limette.errors import LimetteError
+from limette.explanation.packed import attribution_owners, attribution_values_of, values_of
 from limette.explanation.result import Explanation
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _EXPLANATIONS_PER_WRITE = 4096
+_EXPLANATIONS_PER_ROW_GROUP = 16_384
+_LABELS = ("target", "name", "description", "concept", "unit")
+_OF_ATTRIBUTIONS = ("name", "description", "concept", "weight", "stderr", "low", "high")
+_TOTALS = ("prediction", "local_prediction", "intercept", "rest", "fidelity")
 
 
 def tidy_columns(
-    explanations: Sequence[Explanation], indices: Sequence[int]
+    explanations: Sequence[Explanation],
+    indices: Sequence[int],
+    label_dtypes: Mapping[str, DTypeLike] | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """The table by column. Each column holds one type."""
-    items = [item for explanation in explanations for item in explanation.attributions]
-    owners = np.repeat(np.arange(len(explanations)), [len(e.attributions) for e in explanations])
-
-    def column(sources: Sequence[object], field: str, dtype: type | None = None) -> NDArray[Any]:
-        values = list(map(attrgetter(field), sources))
-        return _labels(values) if dtype is None else np.array(values, dtype)
-
-    totals = "prediction", "local_prediction", "intercept", "rest", "fidelity"
-    return {
-        "index": np.array(indices, np.int64)[owners],
-        "target": column(explanations, "target")[owners],
-        **{field: column(items, field) for field in ("name", "description", "concept")},
-        **{field: column(items, field, float) for field in ("weight", "stderr", "low", "high")},
-        "unit": column(explanations, "unit")[owners],
-        **{field: column(explanations, field, float)[owners] for field in totals},
-        "converged": column(explanations, "converged", bool)[owners],
-    }
+    """The table by column. Each holds one type, which for a part of a table can be the whole's."""
+    owners = attribution_owners(explanations)
+    dtypes = {**(label_dtypes or _label_dtypes(explanations)), "converged": bool}
+    columns: dict[str, NDArray[Any]] = {"index": np.array(indices, np.int64)[owners]}
+    for field in ("target", *_OF_ATTRIBUTIONS, "unit", *_TOTALS, "converged"):
+        values, dtype = list(_values(explanations, field)), dtypes.get(field, float)
+        column = np.array(_texts(values) if dtype is object else values, dtype)
+        columns[field] = column if field in _OF_ATTRIBUTIONS else column[owners]
+    return columns
 
 
 def write_csv(explanations: Sequence[Explanation], indices: Sequence[int], file: BinaryIO) -> None:
@@ -62,22 +59,51 @@ def write_parquet(
         raise LimetteError(
             "Writing .parquet needs pyarrow. Install it (pip install pyarrow), or save as .csv."
         ) from error
-    arrays = {
-        name: pyarrow.array(
-            values, pyarrow.string() if values.dtype == object else None, from_pandas=True
-        )
-        for name, values in tidy_columns(explanations, indices).items()
-    }
-    parquet.write_table(pyarrow.table(arrays), file)
+    label_dtypes = _label_dtypes(explanations)
+
+    def table(part: slice) -> Any:
+        columns = tidy_columns(explanations[part], indices[part], label_dtypes)
+        arrays = {
+            name: pyarrow.array(
+                values, pyarrow.string() if values.dtype == object else None, from_pandas=True
+            )
+            for name, values in columns.items()
+        }
+        return pyarrow.table(arrays)
+
+    with parquet.ParquetWriter(file, table(slice(0)).schema) as writer:
+        for start in range(0, len(explanations), _EXPLANATIONS_PER_ROW_GROUP):
+            writer.write_table(table(slice(start, start + _EXPLANATIONS_PER_ROW_GROUP)))
 
 
-def _labels(values: list[Any]) -> NDArray[Any]:
-    """Numbers where all are of one type, and otherwise text that UTF-8 can hold."""
-    if set(map(type, values)) in ({int}, {float}, {bool}):
-        numbers = np.array(values)
-        if numbers.dtype != object:
-            return numbers
-    return np.array([_text(value) for value in values], object)
+def _values(explanations: Sequence[Explanation], field: str) -> Iterator[Any]:
+    return (attribution_values_of if field in _OF_ATTRIBUTIONS else values_of)(explanations, field)
+
+
+def _label_dtypes(explanations: Sequence[Explanation]) -> dict[str, DTypeLike]:
+    return {field: _label_dtype(_values(explanations, field)) for field in _LABELS}
+
+
+def _label_dtype(labels: Iterator[Any]) -> DTypeLike:
+    """Numbers where all are of one type, and otherwise text."""
+    least = most = next(labels, "")
+    if (kind := type(least)) not in (int, float, bool):
+        return object
+    for label in labels:
+        if type(label) is not kind:
+            return object
+        least, most = min(least, label), max(most, label)
+    dtype = np.array([least, most]).dtype
+    return object if dtype.hasobject else dtype
+
+
+def _texts(values: list[Any]) -> list[Any]:
+    """As text that UTF-8 can hold."""
+    try:
+        "".join(values).encode()
+    except (TypeError, UnicodeEncodeError):
+        return list(map(_text, values))
+    return values
 
 
 def _text(value: object) -> str | None:

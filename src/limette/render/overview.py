@@ -10,6 +10,7 @@ import numpy as np
 
 from limette.explanation.concepts import Concepts
 from limette.explanation.many import Explanations
+from limette.explanation.packed import attribution_values_of, subset
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, wording
 from limette.render.formats import counted, short
@@ -85,16 +86,17 @@ def count_of(count: int, explanations: Explanations) -> str:
 
 def are_comparable(explanations: Explanations) -> bool:
     """Whether they have features in common, and so an overall importance and picks."""
-    concepts = (item.concept for each in explanations for item in each.attributions)
+    concepts = attribution_values_of(explanations._items, "concept")
     return bool(explanations) and None not in concepts
 
 
-def by_target(explanations: Explanations) -> list[list[Explanation]]:
+def by_target(explanations: Explanations) -> list[Sequence[Explanation]]:
     """The explanations of each target, the most common first."""
-    groups: dict[Label, list[Explanation]] = defaultdict(list)
-    for explanation in explanations:
-        groups[explanation.target].append(explanation)
-    return sorted(groups.values(), key=len, reverse=True)
+    groups: dict[Label, list[int]] = defaultdict(list)
+    for place, target in enumerate(explanations._values("target")):
+        groups[target].append(place)
+    ordered = sorted(groups.values(), key=len, reverse=True)
+    return [subset(explanations._items, places) for places in ordered]
 
 
 def panels(
@@ -139,7 +141,7 @@ def gains(explanations: Explanations, places: Sequence[int]) -> list[Gain]:
 
 def fidelities(explanations: Explanations) -> np.ndarray:
     """Each one's fidelity; NaN where there is none."""
-    return np.array([explanation.fidelity for explanation in explanations], float)
+    return np.array(list(explanations._values("fidelity")), float)
 
 
 def fidelity_bands(explanations: Explanations) -> list[int]:
@@ -154,7 +156,8 @@ def common_warnings(explanations: Explanations) -> list[tuple[str, int]]:
     """An example of each kind of warning, and how often the kind occurs, the most common first."""
     examples: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    for warning, count in Counter(w for e in explanations for w in e.warnings).items():
+    warnings = Counter(w for own in explanations._values("warnings") for w in own)
+    for warning, count in warnings.items():
         # Warnings of one kind begin alike, and then quote their own numbers.
         kind = " ".join(re.findall("[A-Za-z]+", warning)[:3])
         counts[examples.setdefault(kind, warning)] += count

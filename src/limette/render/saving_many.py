@@ -17,9 +17,9 @@ def save(explanations: Explanations, path: FilePath) -> None:
         elif suffix == ".jsonl":
             write_lines(explanations, file)
         elif suffix == ".csv":
-            write_csv(explanations, explanations.indices, file)
+            write_csv(explanations._items, explanations.indices, file)
         elif suffix == ".parquet":
-            write_parquet(explanations, explanations.indices, file)
+            write_parquet(explanations._items, explanations.indices, file)
         else:
             from limette.render.canvas import write_figure
             from limette.render.report_figure import whole_figure

@@ -7,6 +7,7 @@ from typing import Any, final
 from limette.engine.many import failures
 from limette.engine.many.backlog import Backlog, Finished
 from limette.engine.many.checkpoint import Checkpoint
+from limette.engine.many.done import Done
 from limette.engine.many.driver import Driver
 from limette.engine.many.executors import explain_on, pool_for
 from limette.engine.many.job import Job
@@ -72,7 +73,7 @@ class _Tally:
 
     def __init__(self, job: Job, instances: Any) -> None:
         self._job, self._instances = job, instances
-        self.done: dict[int, Explanation] = {}
+        self.done = Done()
         self.calls = 0
         self._skipped: dict[int, str] = {}
         # The instances that have failed since the last success, and the error of the first.
@@ -86,8 +87,7 @@ class _Tally:
         return [i for i in everything if i not in self.done and i not in self._skipped]
 
     def explanations(self) -> Explanations:
-        positions = sorted(self.done)
-        items = [self.done[position] for position in positions]
+        positions, items = self.done.in_order()
         return Explanations(items, indices=positions, model_calls=self.calls, skipped=self._skipped)
 
     def add(self, finished: Finished) -> list[tuple[int, Explanation]]:
@@ -118,7 +118,7 @@ class _Tally:
         if len(self._run) < self._suspicious_run or self._failure is not None:
             return
         if self.done:
-            trials = [next(reversed(self.done))]
+            trials = [self.done.latest()]
             evidence = f"So did instance {trials[0]}, which had been explained before."
         else:
             others = self.to_do()

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, NoReturn, final
 
@@ -11,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from limette.engine.batching import Sender
 from limette.engine.many.backlog import Backlog
+from limette.engine.many.done import Done
 from limette.engine.many.job import Job
 from limette.engine.many.same_model import ROUNDING, Comparison
 from limette.engine.queries import Query
@@ -27,6 +29,7 @@ from limette.explanation.json_lines import (
 )
 from limette.explanation.json_reading import parse_line
 from limette.explanation.json_writing import FORMAT_VERSION, to_line
+from limette.explanation.packed import values_of
 from limette.explanation.result import Explanation
 from limette.neighborhoods.base import Neighborhood
 
@@ -85,9 +88,9 @@ class Checkpoint:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
 
-    def resume(self, job: Job, instances: Any) -> tuple[dict[int, Explanation], int]:
+    def resume(self, job: Job, instances: Any) -> tuple[Done, int]:
         """The saved explanations by position, and their model calls, if they fit this call."""
-        saved: dict[int, Explanation] = {}
+        saved = Done()
         digests: dict[int, object] = {}
         sound: dict[int, tuple[int, int]] = {}  # each good line's offset and length
         older: set[int] = set()
@@ -147,7 +150,7 @@ class Checkpoint:
         self,
         job: Job,
         instances: Any,
-        saved: dict[int, Explanation],
+        saved: Done,
         digests: dict[int, object],
         older: set[int],
     ) -> int:
@@ -156,8 +159,9 @@ class Checkpoint:
         The first release cut sentences at abbreviations. Where that spoilt one of its `older`
         explanations, it is dropped from `saved`, to be made again.
         """
-        positions = sorted(saved)
-        probed = set(positions[:: 1 + len(positions) // _PROBES]) | _nearest_the_border(saved)
+        positions, explanations = saved.in_order()
+        probed = set(positions[:: 1 + len(positions) // _PROBES])
+        probed |= _nearest_the_border(positions, explanations)
         sender = Sender(job.batch_size)
         comparison = Comparison(sender)
         backlog = Backlog(instances, positions)
@@ -230,12 +234,13 @@ class Checkpoint:
         )
 
 
-def _nearest_the_border(saved: dict[int, Explanation]) -> set[int]:
+def _nearest_the_border(positions: Sequence[int], saved: Sequence[Explanation]) -> set[int]:
     """Of each decision between two classes, the instance that a moved threshold changes first."""
     weakest: dict[object, tuple[float, int]] = {}
-    for position, explanation in saved.items():
-        if len(explanation.outputs) == 2 and (labels := explanation.predicted_labels):
-            support = explanation.outputs[labels[0]], position
+    fields = values_of(saved, "outputs"), values_of(saved, "predicted_labels")
+    for position, outputs, labels in zip(positions, *fields, strict=True):
+        if len(outputs) == 2 and labels:
+            support = outputs[labels[0]], position
             weakest[labels] = min(weakest.get(labels, support), support)
     return {position for _, position in weakest.values()}
 
