@@ -61,7 +61,7 @@ def read(model: Any, request: Request) -> Structure:
     link = _link(model, request.method)
     leaves = model.get_tree_leaf_counts().astype(np.intp)
     request.check_size(len(leaves), int((2 * leaves - 1).sum()))
-    given = tables.positions_by_name(request.example, model.feature_names_)
+    given = tables.positions_by_name(request.example, model.feature_names_, as_text=True)
     exported = export(model)
     splits = _splits(exported.features_info, given)
     nodes = _irregular(exported.trees) if exported.trees else _symmetric(exported, model, leaves)
@@ -104,7 +104,9 @@ def read(model: Any, request: Request) -> Structure:
 
 
 def _link(model: Any, method: str) -> Link:
-    loss = str(model.get_all_params().get("loss_function", "")).partition(":")[0]
+    # A sum of models has no parameters.
+    parameters = model.get_all_params() if "params" in model.get_metadata() else {}
+    loss = str(parameters.get("loss_function", "an unknown loss")).partition(":")[0]
     if method == "predict_proba":
         if loss not in ("Logloss", "CrossEntropy", "MultiClass", "Focal"):
             raise not_a_sum(loss)

@@ -17,7 +17,9 @@ def kind_of(value: object) -> str | None:
         if library in _LIBRARIES:
             changed = any(_changes_answers(name, kind) for name in added)
             return None if changed else f"{library}.{kind.__name__}"
-        added |= {name for name, member in vars(kind).items() if hasattr(member, "__get__")}
+        added |= {
+            name for name, own in vars(kind).items() if callable(own) or hasattr(own, "__get__")
+        }
     return None
 
 

@@ -47,7 +47,7 @@ def read(model: Any, request: Request) -> Structure:
         raise NotExactError("the model's leaves hold linear models")
     leaves = _field(text, "num_leaves", np.intp)
     request.check_size(len(leaves), int((2 * leaves - 1).sum()))
-    if "\naverage_output" in header:
+    if "\naverage_output" in header and request.method != "decision_function":
         scale /= len(leaves) // sums
     sum_of_leaf = np.repeat(np.arange(len(leaves)) % sums, leaves)
     values = in_own_sum(scale * _field(text, "leaf_value", np.float64), sum_of_leaf, sums)

@@ -13,7 +13,7 @@ from limette.exact.reading import (
     sklearn_trees,
     xgboost_trees,
 )
-from limette.exact.reading.freshness import watch
+from limette.exact.reading.freshness import Watch
 from limette.exact.reading.kinds import kind_of, named
 from limette.exact.reading.pipelines import (
     Tracer,
@@ -64,7 +64,7 @@ def read(model: Any, example: Any, max_nodes: Callable[[int], float] | None = No
         raise
     except Exception as error:
         # An unfitted model, or a library's new format. Sampling works, or shows the model's error.
-        raise NotExactError(f"reading the model failed with {error!r}") from error
+        raise NotExactError(f"reading the model failed ({type(error).__name__})") from error
 
 
 def _read(model: Any, example: Any, max_nodes: Callable[[int], float] | None) -> Structure:
@@ -76,17 +76,18 @@ def _read(model: Any, example: Any, max_nodes: Callable[[int], float] | None) ->
     if method == "predict" and _has_classes(estimator):
         raise NotExactError("a classifier's predict gives labels, which are not sums")
 
-    tracer = Tracer()
+    watch, tracer = Watch(owner), Tracer()
     sources = tuple(frozenset({column}) for column in range(example.shape[1]))
     transformed, sources = tracer.chain(steps, example, sources)
     inner = reader(estimator, Request(method, transformed, sources, max_nodes))
     if tracer.opaque:
         check_rows_are_independent(steps, example)
-    encode, attributes_are_current = inner.encode, watch(owner)
+    watch.ignore_scratch()
+    encode = inner.encode
     return replace(
         inner,
         encode=(lambda table: encode(transform(steps, own_copy(table)))) if steps else encode,
-        is_current=lambda: attributes_are_current() and inner.is_current(),
+        is_current=lambda: watch.is_current() and inner.is_current(),
         mixed_by=inner.mixed_by or tracer.mixed_by(inner.sources),
     )
 

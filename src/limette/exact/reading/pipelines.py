@@ -140,5 +140,5 @@ def _positions(selection: Any, names: Any, count: int) -> Any:
         if isinstance(start, str) or isinstance(stop, str):  # A slice of names includes its end.
             selection = slice(position.get(start), position[stop] + 1 if stop else None)
         return np.arange(count)[selection]
-    keys = [selection] if np.isscalar(selection) else list(selection)
+    keys: list[Any] = [selection] if np.isscalar(selection) else list(selection)
     return np.arange(count)[[position[key] if isinstance(key, str) else key for key in keys]]

@@ -90,7 +90,11 @@ def _link(model: Any, method: str) -> Link:
 def _members(model: Any, members: Any, request: Request) -> Converted:
     request.check_size(len(members), sum(member.tree_.node_count for member in members))
     # treelite trusts this setting, and would read past the trees of a model that stopped early.
-    return convert(model, {"n_estimators": len(model.estimators_)})
+    found = convert(model, {"n_estimators": len(model.estimators_)})
+    # treelite 4.7 sends every missing value left. It keeps the order of the nodes.
+    missing_left = np.concatenate([member.tree_.missing_go_to_left for member in members])
+    np.logical_and(missing_left, found.trees.left >= 0, out=found.trees.missing_left)
+    return found
 
 
 def _single_tree(tree: Any) -> Converted:

@@ -23,7 +23,8 @@ _SELECTORS = named(
 def columns_of_outputs(step: Any, inputs: int, outputs: int) -> list[list[int]] | None:
     """None if the step is unknown, or if its outputs do not number as its structure says."""
     if kind_of(step) == "sklearn.PolynomialFeatures":
-        found = [np.flatnonzero(powers).tolist() for powers in step.powers_]
+        # The constant is given a column too, so that every input belongs to a feature.
+        found = [np.flatnonzero(powers).tolist() or [0] for powers in step.powers_]
     elif (columns := _one_column_each(step, inputs, outputs)) is not None:
         found = [[column] for column in np.asarray(columns).tolist()]
     else:
@@ -47,9 +48,9 @@ def _one_column_each(step: Any, inputs: int, outputs: int) -> Any:
         return step.features_
     if kind == "sklearn.SimpleImputer":
         flagged = step.indicator_.features_ if step.add_indicator else every[:0]
-        # A column that was empty in training has NaN for its statistic, and may be dropped.
-        filled = step.statistics_ == step.statistics_
-        return np.r_[every if outputs == inputs + len(flagged) else every[filled], flagged]
+        if outputs < inputs + len(flagged):  # It drops the empty columns, whose statistic is NaN.
+            every = every[step.statistics_ == step.statistics_]
+        return np.r_[every, flagged]
     return None
 
 

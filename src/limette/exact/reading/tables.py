@@ -27,9 +27,10 @@ def column_names(table: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def positions_by_name(table: Any, fitted: Sequence[Any] | None) -> Ints:
+def positions_by_name(table: Any, fitted: Sequence[Any] | None, *, as_text: bool = False) -> Ints:
     """Where the fitted columns stand in a table, for a model that finds them by name."""
-    found = {str(name): position for position, name in enumerate(column_names(table) or ())}
+    names = column_names(table) or []
+    found = {name: position for position, name in enumerate(map(str, names) if as_text else names)}
     if fitted is not None and all(name in found for name in fitted):
         return np.array([found[name] for name in fitted], dtype=np.intp)
     return np.arange(table.shape[1])
@@ -115,7 +116,7 @@ def _is_arrow(table: object) -> bool:
 
 
 def _is_plain(frame: Any) -> bool:
-    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in set(frame.dtypes))
+    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in frame.dtypes)
 
 
 def _all_series(frame: Any) -> Any:

@@ -1,6 +1,7 @@
 """XGBoost, from its JSON form. treelite refuses any model that holds a frame's categories."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, pairwise
@@ -43,14 +44,16 @@ def read(model: Any, request: Request) -> Structure:
     booster = model.get_booster() if wrapped else model
     request.check_width(booster.num_features())
     objective = _objective(booster)
-    learner = _decode(booster.save_raw("json"))["learner"]
+    text = booster.save_raw("json")
+    # Counted before the text is parsed, which takes longer.
+    sizes = [int(size) for size in re.findall(rb'"num_nodes":"(\d+)"', text)]
+    if wrapped and (best := booster.attr("best_iteration")) is not None:
+        sizes = sizes[: len(sizes) // booster.num_boosted_rounds() * (int(best) + 1)]
+    request.check_size(len(sizes), sum(sizes))
+    learner = _decode(text)["learner"]
     ensemble, settings = learner["gradient_booster"], learner["learner_model_param"]
     dumped = ensemble.get("gbtree", ensemble)["model"]
-    trees, rounds = dumped["trees"], booster.num_boosted_rounds()
-    if wrapped and (best := booster.attr("best_iteration")) is not None:
-        trees = trees[: len(trees) // rounds * (int(best) + 1)]
-    sizes = [len(tree["left_children"]) for tree in trees]
-    request.check_size(len(trees), sum(sizes))
+    trees = dumped["trees"][: len(sizes)]
 
     sums = max(int(settings["num_class"]), int(settings.get("num_target", 1)))
     values = _leaf_values(trees, np.repeat(dumped["tree_info"][: len(trees)], sizes), sums)
@@ -66,8 +69,8 @@ def read(model: Any, request: Request) -> Structure:
     nodes = _nodes(trees, sizes, values)
     terms, used = side_by_side(**nodes)
     columns, holds_codes = used // 2, np.flatnonzero(used % 2)
-    coders = _coders(request.example, dumped.get("cats", {}).get("enc"))
     missing = np.float32(model.missing if wrapped and model.missing is not None else np.nan)
+    coders = _coders(request.example, dumped.get("cats", {}).get("enc"), float(missing))
 
     def encode(table: Any) -> Floats:
         found = tables.numbers(table, columns, np.float32, absent=np.nan, coders=coders)
@@ -161,26 +164,32 @@ def _nodes(trees: Sequence[Any], sizes: list[int], values: Floats) -> dict[str, 
     }
 
 
-def _coders(example: Any, stored: list[Any] | None) -> dict[int, tables.Coder]:
+def _coders(example: Any, stored: list[Any] | None, missing: float) -> dict[int, tables.Coder]:
     """Since 3.1 a model knows its levels by name. Before, it takes the frame's own codes."""
     columns, pandas = tables.category_columns(example), tables.is_pandas(example)
     if columns and not stored and not pandas:
         raise NotExactError("the model does not say which code each category has")
     return {
         column: tables.category_coder(
-            _recoding(stored[column], pandas) if stored else lambda levels: range(len(levels))
+            _recoding(stored[column], pandas, missing)
+            if stored
+            else lambda levels: range(len(levels))
         )
         for column in columns
     }
 
 
-def _recoding(stored: dict[str, Any], pandas: bool) -> Callable[[list[Any]], Sequence[float]]:
+def _recoding(
+    stored: dict[str, Any], pandas: bool, missing: float
+) -> Callable[[list[Any]], Sequence[float]]:
     known, textual = stored["values"], "offsets" in stored
     if textual:
         known = _cut(bytes(value % 256 for value in known), stored["offsets"])
     codes = {level: code for code, level in enumerate(known)}
     if len(codes) < len(known):
         raise NotExactError("XGBoost has stored two categories under one name")
+    if 0 <= missing < len(known):  # It would be matched before the levels are recoded.
+        raise NotExactError(f"missing={missing:g} is also the code of a category")
 
     def codes_of(levels: list[Any]) -> list[int]:
         names = [str(level).encode() for level in levels] if textual else levels
