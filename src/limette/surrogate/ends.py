@@ -90,7 +90,7 @@ def _mean_of(
         control = learn_control(draws.training, standard, probabilities=given, all_pairs=False)
     estimator = Estimator.of(draws, standard, control, None)
     errors, widths = intervals(estimator, estimator.residuals, [np.ones((1, len(values)))])
-    mean = origin + unit * estimator.covariances(NO_PAIRS)[0]
+    mean = origin + unit * float(estimator.covariances(NO_PAIRS)[0])
     if probabilities:  # A control variate knows no bounds.
         mean = min(max(mean, 0.0), 1.0)
     return mean, unit * float(errors[0]), unit * float(widths[0])
