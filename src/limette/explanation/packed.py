@@ -13,7 +13,8 @@ from limette.explanation.result import Explanation
 
 # Up to this many stay the objects that they are: about 60 MB, for ten attributions each.
 MOST_UNPACKED = 20_000
-_BLOCK_ROWS = 1024
+# Larger blocks keep more objects alive at once, which the garbage collector then has to visit.
+_BLOCK_ROWS = 256
 
 
 @final
@@ -96,7 +97,7 @@ class Packer:
         while len(self._loose) >= _BLOCK_ROWS and len(self) > MOST_UNPACKED:
             block = _Block(self._loose[:_BLOCK_ROWS])
             # Both at once, so that Ctrl-C cannot leave an explanation in both or in neither.
-            self._blocks, self._loose = [*self._blocks, block], self._loose[_BLOCK_ROWS:]
+            self._blocks[len(self._blocks) :], self._loose = [block], self._loose[_BLOCK_ROWS:]
 
     def at(self, places: Sequence[int]) -> Sequence[Explanation]:
         """Those that were added at these places."""
