@@ -53,7 +53,7 @@ class MethodFlags:
         num_samples: A fixed number of model calls. By default the budget adapts.
         tolerance: Stop when every interval is within this share of the largest weight.
         max_samples: Where an adapting budget stops regardless.
-        link: `logit` explains log-odds.
+        link: `logit` explains log-odds, and `auto` does where they are exact or fit better.
         interactions: Add up to this many pairs of features.
         kernel: `shapley` makes the weights Shapley values, which add up to the prediction.
         kernel_width: How far the neighborhood reaches.
@@ -67,7 +67,7 @@ class MethodFlags:
     num_samples: int | None = None
     tolerance: float = 0.05
     max_samples: int | None = None
-    link: Literal["identity", "logit"] = "identity"
+    link: Literal["identity", "logit", "auto"] = "identity"
     interactions: int = 0
     kernel: Literal["shapley"] | None = None
     kernel_width: float | None = None

@@ -18,6 +18,7 @@ LOGIT_MARGIN = 1e-6
 _POOR_FIDELITY = 0.5
 # A model and its surrogate that are closer than this agree, on whichever sides they are.
 _SAME_PREDICTION = 0.1
+_NO_WEIGHT = "No weight differs from zero, so no single feature is shown to matter."
 
 
 def advise(
@@ -33,9 +34,9 @@ def advise(
 
     `outputs` are the target's, at each row, and `threshold` is that of the model's `Decision`.
     """
-    budget, untried = options.budget_name, _untried(result, sample, options, neighborhood)
-    if options.link == "logit":
-        clipped = float(np.mean(np.minimum(outputs, 1 - outputs) < LOGIT_MARGIN))
+    budget, untried = options.budget_name, _untried(result, options, neighborhood)
+    if options.logits:
+        clipped = clipped_share(outputs)
         if clipped > 0.01:
             yield (
                 f"{clipped:.0%} of the model's probabilities were within {LOGIT_MARGIN:g} of 0 or "
@@ -65,25 +66,41 @@ def advise(
     if (np.abs(fit.weights) <= mark * fit.widths).all():
         cures = [f"a larger {budget}"] if fit.widths.any() else []
         cures += untried
-        yield (
-            "No weight differs from zero, so no single feature is shown to matter. "
-            f"Try {' or '.join(cures[:2])}."
-        )
+        yield f"{_NO_WEIGHT} Try {' or '.join(cures[:2])}."
     else:
         yield from _on_fit(result, f"Try {' or '.join(untried[:2])}.", threshold)
     yield from _on_budget(result, fit, len(outputs), options)
 
 
-def _untried(
-    result: Explanation, sample: WeightedSample, options: Options, neighborhood: Neighborhood
-) -> list[str]:
+def advise_exact(
+    result: Explanation, options: Options, neighborhood: Neighborhood, threshold: float | None
+) -> Iterator[str]:
+    """As `advise`, where nothing was sampled."""
+    if result.fidelity is None:
+        yield (
+            "The model's output never changed, so every weight is zero. "
+            f"{neighborhood.constant_output_cure}"
+        )
+    elif not any(item.weight for item in result.attributions):
+        yield f"{_NO_WEIGHT} Try {' or '.join(_untried(result, options, neighborhood)[:2])}."
+    elif result.fidelity < _POOR_FIDELITY or _opposed(result, threshold):
+        cures = _untried(result, options, neighborhood)
+        yield from _on_fit(result, f"Try {' or '.join(cures[:2])}.", threshold)
+
+
+def clipped_share(probabilities: Floats) -> float:
+    """Of those that `link="logit"` would clip."""
+    return float(np.mean(np.minimum(probabilities, 1 - probabilities) < LOGIT_MARGIN))
+
+
+def _untried(result: Explanation, options: Options, neighborhood: Neighborhood) -> list[str]:
     """What might give a better surrogate, likeliest first."""
     cures = list(neighborhood.poor_fit_cures)
-    if result.unit == "probability":
+    if result.unit == "probability" and options.link != "auto":
         cures.append('link="logit"')
     if options.selection is not None:
         cures.append("a larger num_features")
-    if sample.baseline is not None:  # Shapley's kernel has neither pairs nor a width.
+    if options.settings.get("kernel") == "shapley":  # It has neither pairs nor a width.
         cures.append("interactions=3 with the default kernel")
     elif not options.interactions:
         cures.append("interactions=3")

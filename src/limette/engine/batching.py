@@ -12,7 +12,7 @@ from limette.arrays import Floats
 from limette.engine.evaluation import Evaluation, OutputStore, Task
 from limette.engine.queries import Query
 from limette.errors import LimetteError
-from limette.models.protocol import Decider, Model
+from limette.models.protocol import Decider, Decision, Model
 from limette.neighborhoods.base import Neighborhood
 from limette.threads import user_blas_threads
 
@@ -22,7 +22,7 @@ _LARGE_INPUT = 32 << 10
 _LARGE_BATCH_BYTES = 4 << 20
 _BATCH_BYTES = 32 << 20
 # A fault has recurred once the same inputs have failed this often in a row.
-_ATTEMPTS = 3
+ATTEMPTS = 3
 
 
 def evaluate(
@@ -83,16 +83,40 @@ class Sender:
             except Exception:
                 owed = sum(len(task.rows) for each in evaluations for task in each.owed({}))
                 failures, last_owed = failures + 1 if owed == last_owed else 1, owed
-                if failures == _ATTEMPTS:
+                if failures == ATTEMPTS:
                     raise
 
-    def _call(self, model: Model, batch: Sequence[Task]) -> None:
-        count, start = sum(len(task.rows) for task in batch), 0
+    def call(
+        self,
+        model: Model,
+        build: Callable[[slice], Any],
+        count: int,
+        input_bytes: int,
+        decides: bool,
+    ) -> tuple[Floats, list[Decision | None]]:
+        """The outputs at inputs of which `build` makes any batch, and the decisions if wanted."""
+        limit = self._batch_size or _rows_per_batch(input_bytes, self._outputs)
+        outputs: list[Floats] = []
+        decisions: list[Decision | None] = []
+        for start in range(0, count, limit):
+            inputs = partial(build, slice(start, start + limit))
+            outputs.append(self._outputs_of(model, inputs(), min(limit, count - start)))
+            if decides:
+                with user_blas_threads():
+                    decisions += cast(Decider, model).decide(inputs, outputs[-1])
+        return np.concatenate(outputs), decisions
+
+    def _outputs_of(self, model: Model, inputs: Any, count: int) -> Floats:
         self.sent += count
         with user_blas_threads():
-            outputs = model(_inputs(batch), count)
+            outputs = model(inputs, count)
         self._outputs = max(self._outputs, outputs.shape[1])
         self._report(count)
+        return outputs
+
+    def _call(self, model: Model, batch: Sequence[Task]) -> None:
+        outputs = self._outputs_of(model, _inputs(batch), sum(len(task.rows) for task in batch))
+        start = 0
         for query, rows, store, offset in batch:
             own, start = outputs[start : start + len(rows)], start + len(rows)
             store.put(offset + rows.start, own if query.columns is None else own[:, query.columns])

@@ -38,6 +38,12 @@ def baseline_calls(design: Design) -> int:
     return design.baseline_calls if isinstance(design, DrawsBaseline) else 0
 
 
+def guided_first_round(design: Design, options: Options) -> int:
+    """Its calls where the model is known to be steady, and so is what it makes of rare values."""
+    wanted = max(2 * FIRST_ROUND, 2 * design.features) + baseline_calls(design)
+    return options.num_samples or round_up(wanted, options.budget)
+
+
 def first_round(design: Design, options: Options) -> tuple[int, int]:
     """Its calls, and how many of those go on the check for a random model."""
     room = options.budget - (design.distinct_inputs or options.budget + 1)

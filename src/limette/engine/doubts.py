@@ -1,6 +1,6 @@
 """Warnings about the evidence itself: why narrow intervals may not be believed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from limette.engine.options import Options
 from limette.engine.randomness import Repeats, Verdict
@@ -71,7 +71,12 @@ def notes_on_evidence(fit: Fit, repeats: Repeats, neighborhood: Neighborhood) ->
             f"explain its mean output, and the prediction is {prediction}. If it should not be "
             "random, turn off its dropout or sampling."
         )
-    for feature in map(neighborhood.feature, fit.led_by_outliers()[:_OUTLIERS_NAMED]):
+    yield from notes_on_outliers(fit.led_by_outliers(), neighborhood)
+
+
+def notes_on_outliers(features: Sequence[int], neighborhood: Neighborhood) -> Iterator[str]:
+    """For features whose weights are mostly due to one value in the data."""
+    for feature in map(neighborhood.feature, features[:_OUTLIERS_NAMED]):
         value = f" ({feature.outlier})" if feature.outlier else ""
         yield (
             f"One extreme value in the data{value} is behind most of the weight of "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from limette.engine.doubts import doubts, notes_on_evidence
 from limette.engine.options import Options
 from limette.engine.randomness import NO_REPEATS, NOISY, Repeats
 from limette.engine.refits import Refits, leading_columns, not_kept
+from limette.engine.shortcut import Guide
 from limette.engine.targets import choose_target, find_target, predicted_labels
 from limette.explanation.result import Attribution, Explanation, Label, Samples
 from limette.models.protocol import Decision, Meaning, Target
@@ -38,6 +40,7 @@ class Evidence:
         decision: The model's own for the instance, if it has one.
         repeats: The answers at the rows that were asked about again.
         kept: Where `outputs` has only some columns: which, and the instance's outputs in full.
+        guide: Offers the control variate of an output, where the model's insides are known.
     """
 
     neighborhood: Neighborhood
@@ -49,6 +52,7 @@ class Evidence:
     decision: Decision | None = None
     repeats: Repeats = NO_REPEATS
     kept: tuple[Ints, Floats] | None = None
+    guide: Guide | None = None
 
     @property
     def prediction(self) -> Floats:
@@ -75,33 +79,41 @@ class Evidence:
         """The one that the options ask for."""
         return choose_target(self.options, self.meaning, self.prediction, self.predicted_labels)
 
+    def values(self, target: Target) -> Floats:
+        """A target's at each row."""
+        return self._values(target, self.outputs)
+
     def fit(self, target: Target, cache: Cache | None = None) -> Fit:
         """The surrogate of one target."""
         options, noise = self.options, None
 
         def linked(outputs: Floats) -> Floats:
             values = self._values(target, outputs)
-            return logit(values, LOGIT_MARGIN) if options.link == "logit" else values
+            return logit(values, LOGIT_MARGIN) if options.logits else values
 
         values = linked(self.outputs)
         if self.repeats.verdict in NOISY:
             values, noise = average(values, self.repeats.rows, linked(self.repeats.outputs))
+        known = None
+        if self.guide is not None and not options.logits:
+            known = partial(self.guide.control, self.sample, self.outputs, target.columns[0])
         return fit_surrogate(
             self.sample,
             values,
             num_features=options.num_features,
             selection=options.selection,
             interactions=options.interactions,
-            probabilities=self.meaning.unit == "probability" and options.link != "logit",
+            probabilities=self.meaning.unit == "probability" and not options.logits,
             noise=noise,
+            known_control=known,
             cache=cache,
-            key=(target.label, target.columns),
+            key=(target.label, target.columns, options.logits),
         )
 
     def explanation(self, target: Target, fit: Fit) -> Explanation:
         """The result alone, as `explain_many` keeps it."""
         options, sample, neighborhood = self.options, self.sample, self.neighborhood
-        logits, values = options.link == "logit", self._values(target, self.outputs)
+        logits, values = options.logits, self.values(target)
         outputs = dict(zip(self.meaning.labels, self.prediction.tolist(), strict=True))
         if target.reduce is not None:
             outputs[target.label] = float(self._values(target, self._at_instance()).mean())
@@ -213,7 +225,7 @@ def _attributions(fit: Fit, describe: Callable[[int], Feature]) -> tuple[Attribu
     numbers = zip(fit.weights.tolist(), fit.errors.tolist(), fit.widths.tolist(), strict=True)
     attributions = []
     for term, (weight, error, width) in zip(fit.terms, numbers, strict=True):
-        feature = describe(term[0]) if len(term) == 1 else _pair(*map(describe, term))
+        feature = describe(term[0]) if len(term) == 1 else pair_of(*map(describe, term))
         attributions.append(
             Attribution(
                 term,
@@ -231,7 +243,8 @@ def _attributions(fit: Fit, describe: Callable[[int], Feature]) -> tuple[Attribu
     return tuple(sorted(attributions, key=lambda item: -abs(item.weight)))
 
 
-def _pair(first: Feature, second: Feature) -> Feature:
+def pair_of(first: Feature, second: Feature) -> Feature:
+    """Two features as one."""
     concepts = sorted(feature.concept or "" for feature in (first, second))
     return Feature(
         name=f"{first.name} & {second.name}",

@@ -1,6 +1,6 @@
 """The options of one call to `explain` or `explain_many`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias, get_args
 
 from limette.errors import LimetteError, check_choice, check_count, check_positive
@@ -8,7 +8,7 @@ from limette.explanation.instances import Cell
 from limette.explanation.result import Label
 from limette.surrogate.selection import Selection
 
-Link: TypeAlias = Literal["identity", "logit"]
+Link: TypeAlias = Literal["identity", "logit", "auto"]
 
 # The instance, and enough others to see any spread.
 MIN_SAMPLES = 8
@@ -42,6 +42,7 @@ class Options:
         settings: What results keep: the explainer's options, to which the `RECORDED` are added.
         comparable: Whether two classes default to the second, so that signs can be compared.
         keeps_every_output: However many there are.
+        chose_logits: What `link="auto"` has come to, once it has.
     """
 
     settings: dict[str, Cell]
@@ -56,6 +57,7 @@ class Options:
     target: Label | None = None
     comparable: bool = False
     keeps_every_output: bool = False
+    chose_logits: bool | None = None
 
     def __post_init__(self) -> None:
         recorded = {name: getattr(self, name) for name in RECORDED}
@@ -95,6 +97,20 @@ class Options:
             "seed": check_count("seed", given["seed"], 0),
         }
         return cls(settings=settings, **given | numbers)
+
+    @property
+    def logits(self) -> bool:
+        """Whether log-odds are explained."""
+        return self.link == "logit" or bool(self.chose_logits)
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the link is still to be chosen."""
+        return self.link == "auto" and self.chose_logits is None
+
+    def decided(self, logits: bool) -> "Options":
+        """With that choice made, if there is one to make."""
+        return replace(self, chose_logits=logits) if self.is_undecided else self
 
     @property
     def budget(self) -> int:

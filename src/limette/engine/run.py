@@ -9,11 +9,13 @@ from limette.engine import budget, copies, randomness
 from limette.engine.answers import Answers, check_extended
 from limette.engine.batching import Sender
 from limette.engine.evidence import Evidence
+from limette.engine.links import fit_with_link
 from limette.engine.options import Options
 from limette.engine.progress import Progress
 from limette.engine.queries import Query
 from limette.engine.randomness import NOISY, Repeats, Verdict
 from limette.engine.refits import KEPT_OUTPUTS, leading_columns
+from limette.engine.shortcut import Guide
 from limette.engine.targets import choose_target, predicted_labels
 from limette.errors import LimetteError
 from limette.explanation.result import Explanation
@@ -48,8 +50,14 @@ class Run:
     fit: Fit
 
     def __init__(
-        self, model: Model, neighborhood: Neighborhood, options: Options, cache: Cache | None = None
+        self,
+        model: Model,
+        neighborhood: Neighborhood,
+        options: Options,
+        cache: Cache | None = None,
+        guide: Guide | None = None,
     ) -> None:
+        self._guide = guide
         self.model, self.neighborhood, self._options = model, neighborhood, options
         self.cache = Cache() if cache is None else cache
         self._answers = Answers(neighborhood, self.cache)
@@ -90,6 +98,11 @@ class Run:
         self._target = choose_target(options, self._meaning, answers.instance[0], predicted)
 
         self._design = budget.planned(self.neighborhood.design, options)
+        if self._guide is not None and self._design.distinct_inputs is None:
+            self._calls = budget.guided_first_round(self._design, options)
+            answers.copying = copies.pay(self.neighborhood, self._calls)
+            self._draw(self._calls)
+            return self._proceed("steady")
         self._calls, self._checks = budget.first_round(self._design, options)
         self._draw(self._calls - self._checks)
         # The check comes early in a large round, while the rest can still be spent otherwise.
@@ -181,10 +194,12 @@ class Run:
             answers.decision,
             Repeats.of(answers.repeated, answers.outputs_again(), self._verdict),
             None if answers.columns is None else (answers.columns, answers.instance[0]),
+            self._guide,
         )
         if whole:  # All the outputs tell more of their meaning, and of a random model's mean.
             self._meaning, self._target = evidence.meaning, evidence.target()
-        fit = evidence.fit(self._target, self.cache)
+        evidence, fit = fit_with_link(evidence, self._target, self.cache)
+        self._options = options = evidence.options
 
         exact = sample.exhaustive and self._verdict not in NOISY
         growth = 1 if exact else budget.growth(fit, sample, self._calls, options)

@@ -17,7 +17,7 @@ def choose_target(
     options: Options, meaning: Meaning, prediction: Floats, predicted: tuple[Label, ...] | None
 ) -> Target:
     """The target asked for, or the default. `predicted` is the model's own decision, if any."""
-    if options.link == "logit" and meaning.unit != "probability":
+    if options.logits and meaning.unit != "probability":
         raise LimetteError(
             f'link="logit" needs probabilities, and this model gives {meaning.unit}s. '
             'If its outputs are probabilities, give the explainer task="classification".'

@@ -4,11 +4,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from limette.arrays import Bools, Floats, Ints
 
 
 class NotExactError(Exception):
-    """Why the weights must be sampled: a clause that can follow "because"."""
+    """Why the weights must be sampled: a clause that can follow "because".
+
+    `differs` says that the model gave another output than what was read of it.
+    """
+
+    def __init__(self, reason: str, differs: bool = False) -> None:
+        super().__init__(reason)
+        self.differs = differs
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,12 +45,20 @@ class Trees:
     categories: Mapping[int, Ints]
     values: Floats
 
+    def sizes(self, inputs: Floats) -> Floats:
+        """For each sum, how large its terms are."""
+        return np.asarray(np.abs(self.values).max(axis=0))
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Linear:
     """The model is its inputs times `coefficients`, which are (inputs, sums)."""
 
     coefficients: Floats
+
+    def sizes(self, inputs: Floats) -> Floats:
+        """For each sum, how large its terms are at some (inputs, rows)."""
+        return np.asarray(np.median(np.abs(inputs), axis=1) @ np.abs(self.coefficients))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from limette.engine.batching import Sender
 from limette.engine.many.job import Job
 from limette.engine.options import Link, Options
 from limette.engine.run import Run
+from limette.engine.shortcut import Shortcut
 from limette.errors import LimetteError, check_choice, check_count, check_positive
 from limette.explanation.files import FilePath
 from limette.explanation.instances import Cell
@@ -23,6 +25,7 @@ class Explainer(ABC):
     """Explains a model's predictions on one kind of data."""
 
     _default_max_samples = 8192
+    _shortcut: Shortcut | None = None
 
     def __init__(
         self,
@@ -67,6 +70,7 @@ class Explainer(ABC):
             max_samples: Where an adapting budget stops regardless. By default 32,768 for a dense
                 table of up to 256 columns, 1,024 for an image, and otherwise 8,192.
             link: `"logit"` explains log-odds, which suits models that saturate at 0 and 1.
+                `"auto"` takes them where they are exact or fit clearly better; `unit` says which.
             interactions: Add up to this many pairs of features. Not with `kernel="shapley"`.
             seed: The same seed gives the same answer.
             progress: Whether to show a progress bar. By default, long work shows one on a
@@ -84,7 +88,12 @@ class Explainer(ABC):
             seed=seed,
         )
         neighborhood = self._neighborhood(instance)
-        run = Run(self._model_for(neighborhood), neighborhood, options)
+        start, sender = None, Sender(self._batch_size)
+        if self._shortcut is not None:
+            start = self._shortcut.take_one(neighborhood, options, sender)
+        if isinstance(start, Explanation):
+            return start
+        run = Run(self._model_for(neighborhood), neighborhood, options, guide=start)
         run.finish(self._batch_size, progress)
         return run.evidence.with_samples(run.result())
 
@@ -109,7 +118,8 @@ class Explainer(ABC):
         """Explain many instances, which share batches and, where they can, samples.
 
         Item i is what `explain` gives for instance i with the same options and target, without
-        its `samples`. Options that are not listed here are as in `explain`.
+        its `samples`. But `link="auto"` makes one choice for all, so that weights can be added up.
+        Options that are not listed here are as in `explain`.
 
         Args:
             instances: A table or a list of rows, a list of texts, or a list or stack of images.
@@ -145,6 +155,7 @@ class Explainer(ABC):
         job = Job(
             neighborhoods=self._neighborhoods,
             model_for=self._model_for,
+            shortcut=self._shortcut,
             options=options,
             batch_size=self._batch_size,
             skips=on_error == "skip",

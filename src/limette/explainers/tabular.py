@@ -5,6 +5,7 @@ from typing import Any, Literal, final
 
 import numpy as np
 
+from limette.engine.exact.shortcut import ExactShortcut, not_exact
 from limette.errors import LimetteError, check_choice
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
@@ -99,6 +100,7 @@ class TabularExplainer(Explainer):
     ) -> None:
         if not (exact is None or isinstance(exact, bool | np.bool_)):
             raise LimetteError(f"exact must be None, True or False, not {exact!r}.")
+        exact = None if exact is None else bool(exact)
         adapted = adapt(
             model, class_names=class_names, task=task, activation=activation, threshold=threshold
         )
@@ -119,6 +121,10 @@ class TabularExplainer(Explainer):
             if frame is None
             else DenseTable(frame, options, METHODS[neighborhood], self._kernel)
         )
+        if exact is not False and isinstance(self._table, DenseTable) and neighborhood != "slopes":
+            self._shortcut = ExactShortcut(model, adapted, self._table, self._kernel, bool(exact))
+        elif exact:
+            raise not_exact("the data is sparse" if frame is None else '"slopes" adds normal noise')
         if frame is not None and data.shape[1] <= _NARROW_COLUMNS:
             self._default_max_samples = _NARROW_MAX_SAMPLES
         self._options: dict[str, Cell] = {
@@ -126,6 +132,7 @@ class TabularExplainer(Explainer):
             "bins": "by column" if isinstance(bins, Mapping) else plain(bins),
             "data": f"{data.shape[0]} × {data.shape[1]}, checksum {self._table.digest}",
             **threshold_setting(threshold),
+            **({} if exact is None else {"exact": exact}),
         }
 
     def _settings(self) -> dict[str, Cell]:

@@ -121,6 +121,7 @@ class _Explanation(msgspec.Struct):
     fidelity_stderr: _Number | None = None
     effective_samples: Count | None = None
     vocabulary: Vocabulary | None = None
+    exact: bool = False
 
     def read(self) -> Explanation:
         labels, length = self.labels, self.instance.length
@@ -153,4 +154,5 @@ class _Explanation(msgspec.Struct):
             fidelity_stderr=None if self.fidelity_stderr is None else float(self.fidelity_stderr),
             effective_samples=self.effective_samples,
             _vocabulary=self.vocabulary,
+            exact=self.exact,
         )

@@ -46,6 +46,8 @@ def to_dict(explanation: Explanation) -> dict[str, Any]:
         form["effective_samples"] = int(explanation.effective_samples)
     if explanation._vocabulary is not None:
         form["vocabulary"] = asdict(explanation._vocabulary)
+    if explanation.exact:
+        form["exact"] = True
     return form
 
 

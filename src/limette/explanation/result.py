@@ -35,7 +35,8 @@ class Attribution:
         concept: What stands for the same thing in other instances' explanations: a word, or a
             column with its category or bin. SP-LIME counts by it. None for a segment.
         weight: The surrogate's coefficient. A pair's applies when both members are off.
-        stderr: The weight's standard error; 0 where every mask was tried on a steady model.
+        stderr: The weight's standard error; 0 where it is exact, or every mask was tried on a
+            steady model.
         low: Lower end of the 95% interval for the weight that endless sampling would give.
         high: Its upper end.
         value: Tables: the row's value.
@@ -87,6 +88,28 @@ class Samples:
     weights: NDArray[np.float64]
 
 
+class LazySamples(Samples):
+    """Samples that are drawn when they are first read."""
+
+    __slots__ = ("_draw",)
+    _draw: Callable[[], Samples]
+
+    def __init__(self, draw: Callable[[], Samples]) -> None:
+        object.__setattr__(self, "_draw", draw)
+
+    def __getattr__(self, name: str) -> Any:
+        """Python asks only for a field that is not yet set."""
+        if name not in Samples.__slots__:
+            raise AttributeError(name)
+        drawn = self._draw()
+        for own in Samples.__slots__:
+            object.__setattr__(self, own, getattr(drawn, own))
+        return getattr(drawn, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Samples, (self.masks, self.outputs, self.weights)
+
+
 @reads_older_pickles
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class Explanation:
@@ -105,7 +128,7 @@ class Explanation:
             features' weights together. Pairs, and numbers under `"slopes"`, add nothing there.
         fidelity: The surrogate's weighted R² on samples that it was not fitted to. None for a
             constant output.
-        model_calls: How many inputs the model was sent.
+        model_calls: How many inputs the model was sent for this instance.
         converged: Whether every interval shown is within `tolerance`, and can be believed.
         warnings: Plain sentences on what to be careful of, and what to try.
         instance: The text, row or picture, as the views need it.
@@ -117,7 +140,10 @@ class Explanation:
             or any number for a multi-label model. None where it has only its outputs.
         fidelity_stderr: The standard error of `fidelity`.
         effective_samples: How many equally weighted samples the fit rests on. An effect in under
-            3 of that many variants may have been missed. None where every variant was tried.
+            3 of that many variants may have been missed. None where every variant was tried,
+            or the weights are exact.
+        exact: Whether the weights were worked out from the model's trees or coefficients, with no
+            sampling. `samples` are then drawn when they are first read.
 
     Examples:
         >>> import limette
@@ -151,6 +177,7 @@ class Explanation:
     effective_samples: int | None = None
     # None where the instance's kind and the options imply it.
     _vocabulary: Vocabulary | None = None
+    exact: bool = False
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:

@@ -61,6 +61,7 @@ def solve_between(
     # Unlike a free fit's, these misses neither average zero nor are uncorrelated with the fit.
     explained = slopes @ (2 * singles - law.covariance.times(slopes)) - (mean - own_mean) ** 2
     return ConstrainedSolution(
+        law=law,
         estimator=estimator,
         covariance=covariance,
         mean=own_mean,

@@ -2,14 +2,30 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from limette.arrays import Floats, Ints, sum_rows
 from limette.sampling.laws import Law, join_sets
 from limette.sampling.sample import WeightedSample
-from limette.surrogate.control.variate import ControlVariate
 from limette.surrogate.noise import Noise
+
+
+class Control(Protocol):
+    """A control variate h: a function near the model, whose moments are known."""
+
+    def at_rows(self, sample: WeightedSample) -> Floats:
+        """At each row, as it would be had it not learned from that row."""
+
+    def moments(self, sample: WeightedSample, pairs: Ints) -> tuple[float, Floats, Floats]:
+        """E[h], E[h × off] for each feature, and E[h × off × off] for each pair."""
+
+    def mask_means(self, sample: WeightedSample, rows: slice) -> Floats:
+        """At these rows' masks, the mean over the values drawn of h less its `unaveraged` part."""
+
+    def unaveraged(self) -> Floats | float:
+        """At each row, any part of h whose mean at a mask is not known. Its own mean is 0."""
 
 
 def cross_covariance(law: Law, pairs: Ints) -> Floats:
@@ -35,7 +51,7 @@ class Estimator:
 
     sample: WeightedSample
     values: Floats
-    control: ControlVariate | None
+    control: Control | None
     level: float
     offsets: Floats
     residuals: Floats
@@ -46,15 +62,11 @@ class Estimator:
         cls,
         sample: WeightedSample,
         values: Floats,
-        control: ControlVariate | None,
+        control: Control | None,
         noise: Noise | None,
     ) -> "Estimator":
         """Split the values into those parts."""
-        residuals, weights = values.copy(), sample.weights
-        if control is not None and (training := sample.training) is not None:
-            residuals[training.rows] -= control.held_out
-            if training.later is not None:
-                residuals[training.rows.stop :] -= control.predict(training.later)
+        residuals, weights = values - (control.at_rows(sample) if control else 0), sample.weights
         offsets = np.zeros(sample.law.features)
         for feature in sample.forced:
             on = sample.off[:, feature] == 0
@@ -86,8 +98,8 @@ class Estimator:
         if len(pairs):
             doubles = weighted @ (off[:, pairs[:, 0]] * off[:, pairs[:, 1]])
             doubles -= cross_covariance(law, pairs) @ self.offsets
-        if self.control is not None and (training := self.sample.training) is not None:
-            level, first, second = self.control.moments(training.law, training.shares, pairs)
+        if self.control is not None:
+            level, first, second = self.control.moments(self.sample, pairs)
             mean += level
             singles += first - level * law.mean
             if len(pairs):
@@ -96,7 +108,11 @@ class Estimator:
 
     def mask_means(self, rows: slice) -> Floats:
         """At these rows, the control variate's mean over the values that each mask could draw."""
-        off, training = self.sample.off[rows], self.sample.training
         assert self.control is not None
-        assert training is not None
-        return self.level + self.control.given_masks(off, off.sum(axis=1), training.shares)
+        return self.level + self.control.mask_means(self.sample, rows)
+
+    @property
+    def beyond_mask_means(self) -> Floats:
+        """At each row, the value less its `mask_means` and what is known to average 0 there."""
+        assert self.control is not None
+        return self.residuals + self.control.unaveraged()

@@ -51,7 +51,7 @@ def _against_mask_means(
     product of two independent draws' residuals has the square of that mean as its expectation.
     """
     estimator = solution.estimator
-    sample, residuals, some = estimator.sample, estimator.residuals, slice(_MASKS)
+    sample, residuals, some = estimator.sample, estimator.beyond_mask_means, slice(_MASKS)
     surrogate = solution.predict(some)
     known = estimator.mask_means(some) - surrogate
 
@@ -66,8 +66,8 @@ def _against_mask_means(
     rest, rest_variance = average(residuals * residuals[sample.partners], replicate_weights)
 
     # The weights' own noise is in both parts, and is no part of the model's variance.
-    weighted = sample.weights * residuals
-    noise = float(weighted @ (solution.leverage * residuals))
+    weighted = sample.weights * estimator.residuals
+    noise = float(weighted @ (solution.leverage * estimator.residuals))
     correction = sum_rows(sample.off, weighted)
     own_influence = min(float(correction @ solution.covariance.solve(correction)), noise)
     unexplained = max(main + max(rest, 0.0) + 2 * own_influence, 0.0)

@@ -1,6 +1,6 @@
 """From a sample and the model's values at it, to the weights that are shown."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from limette.surrogate.constrained import solve_between
 from limette.surrogate.control.learning import learn_control
 from limette.surrogate.control.screening import needs_screening
 from limette.surrogate.ends import Ends
-from limette.surrogate.estimator import Estimator
+from limette.surrogate.estimator import Control, Estimator
 from limette.surrogate.fidelity import held_out_fidelity
 from limette.surrogate.intervals import Z
 from limette.surrogate.noise import Noise
@@ -117,6 +117,7 @@ def fit_surrogate(
     interactions: int = 0,
     probabilities: bool = False,
     noise: Noise | None = None,
+    known_control: Callable[[float], Control | None] | None = None,
     cache: Cache | None = None,
     key: Hashable = None,
 ) -> Fit:
@@ -130,6 +131,8 @@ def fit_surrogate(
         interactions: At most this many pair terms are added.
         probabilities: Whether the values are such.
         noise: A random model's, in the values.
+        known_control: Gives a control variate for the values over some unit, if it can, so that
+            none need be learned.
         cache: Keeps the control variate for other instances, where the design allows that.
         key: Tells these values from others in that cache.
     """
@@ -147,12 +150,13 @@ def fit_surrogate(
         return Fit(terms, zeros, zeros, zeros, 0.0, level, level, None)
 
     # Standard units, taken from the rows that instances may share, keep rounding out of the way.
-    training, control = sample.training, None
+    training = sample.training
     common = values if training is None else values[training.rows]
     origin = float(np.average(common, weights=None if training is None else training.weights))
     unit = float(np.ptp(common) or np.ptp(seen))
     values = (values - origin) / unit
-    if training is not None:
+    control = known_control(unit) if known_control else None
+    if control is None and training is not None:
         learn = partial(
             learn_control,
             training,

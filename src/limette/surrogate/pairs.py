@@ -1,6 +1,8 @@
 """Find the pairs of features that add most to the surrogate."""
 
+from collections.abc import Callable
 from statistics import NormalDist
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,7 +11,9 @@ from limette.surrogate.control.products import strongest_products
 from limette.surrogate.control.screening import MAX_FITTED
 from limette.surrogate.intervals import Z
 from limette.surrogate.selection import highest_weights
-from limette.surrogate.solver import NO_PAIRS, Solution, solve
+from limette.surrogate.solver import NO_PAIRS, Solution, Surrogate, solve
+
+_S = TypeVar("_S", bound=Surrogate)
 
 # A pair must be this many half-widths from zero: it is the best of many.
 _CLEAR = 1.5
@@ -22,7 +26,7 @@ _NEGLIGIBLE = 1e-9
 def choose_pairs(singles: Solution, count: int) -> Ints:
     """Up to `count` pairs, added one at a time while each is clear of the noise."""
     estimator = singles.estimator
-    candidates = _candidates(singles, 24 + 2 * count)
+    candidates = _candidates(singles, candidates_for(count))
     if not len(candidates):
         return NO_PAIRS
     mean, first, second = estimator.covariances(candidates)
@@ -31,29 +35,44 @@ def choose_pairs(singles: Solution, count: int) -> Ints:
     if estimator.noise is not None:
         d = estimator.sample.law.features
         clear = max(clear, NormalDist().inv_cdf(1 - _FALSE_PAIR / (d * (d - 1))) / Z)
-    best = singles
+
+    def fit(chosen: list[int]) -> Solution:
+        return solve(estimator, (mean, first, second[chosen]), None, candidates[chosen])
+
+    def is_clear(trial: Solution) -> bool:
+        return bool(abs(trial.strengths[-1]) > clear * trial.errors(NO_PAIRS[:, 0])[1][-1])
+
+    return candidates[add_pairs(fit, len(candidates), count, floor, is_clear)]
+
+
+def candidates_for(count: int) -> int:
+    """Among how many pairs to choose so many."""
+    return 24 + 2 * count
+
+
+def add_pairs(
+    fit: Callable[[list[int]], _S],
+    candidates: int,
+    count: int,
+    floor: float,
+    is_clear: Callable[[_S], bool],
+) -> list[int]:
+    """Forward selection. `fit` gives the surrogate with some candidates, the newest last."""
     chosen: list[int] = []
-    for _ in range(min(count, len(candidates))):
+    best = fit(chosen)
+    for _ in range(min(count, candidates)):
         trials = {
-            index: solve(
-                estimator,
-                (mean, first, second[[*chosen, index]]),
-                None,
-                candidates[[*chosen, index]],
-            )
-            for index in range(len(candidates))
-            if index not in chosen
+            index: fit([*chosen, index]) for index in range(candidates) if index not in chosen
         }
         for index in sorted(trials, key=lambda index: -trials[index].explained):
-            trial = trials[index]
-            if trial.explained - best.explained <= floor:
-                return candidates[chosen]
-            if abs(trial.strengths[-1]) > clear * trial.errors(NO_PAIRS[:, 0])[1][-1]:
-                best, chosen = trial, [*chosen, index]
+            if trials[index].explained - best.explained <= floor:
+                return chosen
+            if is_clear(trials[index]):
+                best, chosen = trials[index], [*chosen, index]
                 break
         else:
             break
-    return candidates[chosen]
+    return chosen
 
 
 def _candidates(singles: Solution, limit: int) -> Ints:
@@ -70,7 +89,7 @@ def _candidates(singles: Solution, limit: int) -> Ints:
         columns -= sample.law.mean[features].astype(np.float32)
     # Where values are drawn, the control variate can take out much of their noise.
     values = (
-        estimator.mask_means(slice(None)) + estimator.residuals
+        estimator.mask_means(slice(None)) + estimator.beyond_mask_means
         if sample.replicate_weights is not None
         else estimator.values
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from limette.arrays import Floats, Ints, row_blocks, sum_columns
 from limette.sampling.covariance import Covariance
-from limette.sampling.laws import EmpiricalLaw, join_sets
+from limette.sampling.laws import EmpiricalLaw, Law, join_sets
 from limette.surrogate.estimator import Estimator, cross_covariance
 from limette.surrogate.intervals import intervals
 from limette.surrogate.selection import Selection, along_path, highest_weights
@@ -21,11 +21,11 @@ _NO_SLACK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
-    """The surrogate: mean + Σ slopes × (off − its mean) + Σ strengths × (product − its mean).
+class Surrogate:
+    """mean + Σ slopes × (off − its mean) + Σ strengths × (product − its mean).
 
     Attributes:
-        estimator: Where the moments came from.
+        law: Of the masks.
         covariance: Of the features, with zeros for those that are left out.
         mean: The model's mean.
         slopes: (d,), what switching each feature off adds: the negative of its weight.
@@ -36,7 +36,7 @@ class Solution:
         explained: The surrogate's variance.
     """
 
-    estimator: Estimator
+    law: Law
     covariance: Covariance
     mean: float
     slopes: Floats
@@ -49,9 +49,15 @@ class Solution:
     @property
     def at_instance(self) -> float:
         """The surrogate where nothing is off."""
-        law = self.estimator.sample.law
-        paired = self.strengths @ law.moment(self.pairs) if len(self.pairs) else 0
-        return float(self.mean - self.slopes @ law.mean - paired)
+        paired = self.strengths @ self.law.moment(self.pairs) if len(self.pairs) else 0
+        return float(self.mean - self.slopes @ self.law.mean - paired)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution(Surrogate):
+    """A surrogate whose moments came from `estimator`, and so have errors."""
+
+    estimator: Estimator
 
     def products(self, off: NDArray[Any]) -> NDArray[Any]:
         """Each pair's column."""
@@ -125,13 +131,20 @@ def solve(
 ) -> Solution:
     """Minimise the weighted squared error over these features (None for all) and pairs."""
     law = estimator.sample.law
-    mean, singles, doubles = moments
     covariance: Covariance = (
         law.covariance if features is None else law.covariance.restrict(features)
     )
     constant = estimator.sample.constant
     if constant is not None and constant.any():
         covariance = covariance.restrict(np.flatnonzero(~constant))
+    return Solution(**vars(least_squares(law, covariance, moments, pairs)), estimator=estimator)
+
+
+def least_squares(
+    law: Law, covariance: Covariance, moments: tuple[float, Floats, Floats], pairs: Ints
+) -> Surrogate:
+    """From the model's mean, and its covariances with the features and with the pairs."""
+    mean, singles, doubles = moments
     slopes = covariance.solve(singles)
     through, strengths = np.zeros((0, law.features)), np.zeros(0)
     inverse: NDArray[Any] = np.zeros((0, 0))
@@ -143,6 +156,4 @@ def solve(
         strengths = inverse @ (doubles - through @ singles)
         slopes -= strengths @ through
     explained = float(slopes @ singles + strengths @ doubles)
-    return Solution(
-        estimator, covariance, mean, slopes, pairs, strengths, through, inverse, explained
-    )
+    return Surrogate(law, covariance, mean, slopes, pairs, strengths, through, inverse, explained)

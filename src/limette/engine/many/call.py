@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any, final
 
 from limette.engine.many import failures
@@ -11,6 +12,7 @@ from limette.engine.many.done import Done
 from limette.engine.many.driver import Driver
 from limette.engine.many.executors import explain_on, pool_for
 from limette.engine.many.job import Job
+from limette.engine.many.one_link import is_in_logits, vote
 from limette.engine.progress import Progress
 from limette.explanation.files import FilePath
 from limette.explanation.json_lines import Record
@@ -28,22 +30,31 @@ def explain_all(
     """See `Explainer.explain_many`."""
     tally = _Tally(job, instances)
     try:
-        pool = None if executor is None else pool_for(executor, job)
+        if executor is not None:
+            pool_for(executor, job)  # Refuse a wrong one before any work.
         with ExitStack() as stack:
             checkpoint = None
             if path is not None:
                 checkpoint = stack.enter_context(Checkpoint(path, len(instances)))
                 tally.done, tally.calls = checkpoint.resume(job, instances)
+
+            def keep(finished: Finished) -> None:
+                for position, explanation in tally.add(finished):
+                    if checkpoint is not None:
+                        checkpoint.append(Record(position, explanation, tally.calls))
+
+            if job.options.is_undecided:
+                if not tally.done:
+                    keep(vote(job, instances))
+                logits = bool(tally.done) and is_in_logits(tally.done[tally.done.latest()])
+                tally.job = job = replace(job, options=job.options.decided(logits))
             backlog = Backlog(instances, tally.to_do())
             bar = stack.enter_context(Progress("instances", len(backlog), progress))
             reports = _explain_here(job, backlog)
-            if pool is not None:
-                reports = explain_on(pool, backlog, checkpointed=job.checkpointed)
+            if executor is not None:
+                reports = explain_on(pool_for(executor, job), backlog, job)
             for finished in stack.enter_context(closing(reports)):
-                explained = tally.add(finished)
-                if checkpoint is not None:
-                    for position, explanation in explained:
-                        checkpoint.append(Record(position, explanation, tally.calls))
+                keep(finished)
                 bar.advance(len(finished.results))
                 tally.check_skips()
                 if tally.has_failed():
@@ -59,7 +70,7 @@ def _explain_here(job: Job, backlog: Backlog) -> Generator[Finished, None, None]
     driver, counted = Driver(job), 0
     while backlog:
         try:
-            for result in driver.explain(*backlog.take()):
+            for result in driver.explain(*backlog.take(job.largest_chunk)):
                 yield Finished([result], driver.sent - counted)
                 counted = driver.sent
         except (KeyboardInterrupt, SystemExit) as error:
@@ -72,7 +83,7 @@ class _Tally:
     """What has come of a call so far."""
 
     def __init__(self, job: Job, instances: Any) -> None:
-        self._job, self._instances = job, instances
+        self.job, self._instances = job, instances
         self.done = Done()
         self.calls = 0
         self._skipped: dict[int, str] = {}
@@ -100,18 +111,18 @@ class _Tally:
             if isinstance(result, Explanation):
                 self.done[position] = result
                 explained.append((position, result))
-                if self._job.skips:
+                if self.job.skips:
                     self._run, self._fault = [], None
                 continue
             if self._fault is None or position < self._fault[0]:
                 self._fault = position, result
-            if self._job.skips:
+            if self.job.skips:
                 self._skipped[position] = failures.reason(result)
                 self._run.append(position)
         return explained
 
     def has_failed(self) -> bool:
-        return self._failure is not None or (self._fault is not None and not self._job.skips)
+        return self._failure is not None or (self._fault is not None and not self.job.skips)
 
     def check_skips(self) -> None:
         """Raise if a run of skips is the fault of the call, or of a model that has broken down."""
@@ -132,13 +143,13 @@ class _Tally:
         """Raise what ended the call early, if anything did."""
         if self._failure is not None:
             raise self._failure
-        if self._fault is not None and not self._job.skips:
+        if self._fault is not None and not self.job.skips:
             raise failures.named(self._fault[1], self._fault[0])
         if self._fault is not None and not self.done:
             self._give_up("Every instance failed.")
 
     def _can_explain(self, position: int) -> bool:
-        driver = Driver(self._job)
+        driver = Driver(self.job)
         [(_, result)] = driver.explain(self._instances[position : position + 1], position)
         self.calls += driver.sent
         return isinstance(result, Explanation)

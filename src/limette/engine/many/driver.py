@@ -12,7 +12,9 @@ from limette.engine.evaluation import Evaluation, OutputStore
 from limette.engine.many.backlog import Result
 from limette.engine.many.job import Job
 from limette.engine.many.pace import STEP_INPUTS, Pace
+from limette.engine.many.shortcuts import offer
 from limette.engine.run import Run
+from limette.engine.shortcut import Guide, Shortcut
 from limette.explanation.result import Explanation
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
@@ -45,12 +47,14 @@ class _Chunk:
         step: Those whose queries go to the model next.
         waiting: The others that have begun.
         shelved: Those that are sent no more, as the chunk is ending early.
+        guides: By position, for those not yet begun.
     """
 
     unread: Iterator[tuple[int, Neighborhood | Exception]]
     step: list[_Active] = field(default_factory=list)
     waiting: deque[_Active] = field(default_factory=deque)
     shelved: list[_Active] = field(default_factory=list)
+    guides: dict[int, Guide | None] = field(default_factory=dict)
 
 
 @final
@@ -76,6 +80,8 @@ class Driver:
         Unless the job skips, an error ends the chunk once the instances before it are finished.
         """
         chunk = _Chunk(enumerate(_read(self._job, instances), first))
+        if self._job.shortcut is not None:
+            yield from self._take_shortcut(self._job.shortcut, chunk, first)
         while True:
             yield from self._fill_step(chunk)
             if not chunk.step:
@@ -90,6 +96,22 @@ class Driver:
             chunk.step.clear()
         yield from self._finish_answered(chunk.shelved)
 
+    def _take_shortcut(self, shortcut: Shortcut, chunk: _Chunk, first: int) -> Iterator[Result]:
+        """Yield the instances that need no run, and leave the others in the chunk."""
+        job, left = self._job, deque[tuple[int, Neighborhood | Exception]]()
+        offered = offer(shortcut, (own for _, own in chunk.unread), job.options, self._sender)
+        for position, (neighborhood, start) in enumerate(offered, first):
+            if isinstance(start, Explanation):
+                yield position, start
+            elif isinstance(neighborhood, Exception) and job.skips:
+                yield position, neighborhood
+            else:
+                left.append((position, neighborhood))
+                chunk.guides[position] = start
+                if isinstance(neighborhood, Exception):
+                    break
+        chunk.unread = (left.popleft() for _ in range(len(left)))
+
     def _fill_step(self, chunk: _Chunk) -> Iterator[Result]:
         """Advance the oldest runs, and begin new ones, until there is enough to send."""
         promised: dict[OutputStore, int] = {}
@@ -100,7 +122,7 @@ class Driver:
                 entry = next(chunk.unread, None) if has_room and step_bytes < _ALIVE_BYTES else None
                 if entry is None:
                     break
-                if isinstance(begun := self._begin(*entry), Exception):
+                if isinstance(begun := self._begin(*entry, chunk), Exception):
                     yield self._failed(chunk, entry[0], begun)
                     continue
                 chunk.waiting.append(begun)
@@ -119,7 +141,9 @@ class Driver:
         if needed_since is not None:
             self._cache.trim(needed_since)
 
-    def _begin(self, position: int, neighborhood: Neighborhood | Exception) -> _Active | Exception:
+    def _begin(
+        self, position: int, neighborhood: Neighborhood | Exception, chunk: _Chunk
+    ) -> _Active | Exception:
         if isinstance(neighborhood, Exception):
             return neighborhood
         try:
@@ -129,7 +153,7 @@ class Driver:
         if model is not self._model:  # One model's outputs are of no use to another.
             self._model, self._cache = model, Cache()
         options = self._job.options
-        run = Run(model, neighborhood, options, self._cache)
+        run = Run(model, neighborhood, options, self._cache, chunk.guides.pop(position, None))
         size = _ALIVE_BYTES  # The first runs alone, as the number of outputs is not yet known.
         if self._outputs is not None:
             sample_bytes = 128 + 16 * (design.features + self._outputs)

@@ -8,7 +8,7 @@ from concurrent import futures
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, final
 
-from limette.engine.many.backlog import MAX_CHUNK, Backlog, Finished
+from limette.engine.many.backlog import Backlog, Finished
 from limette.engine.many.failures import add_note
 from limette.engine.many.job import Job
 from limette.engine.many.pace import SHARE_AT_RISK
@@ -37,7 +37,7 @@ def pool_for(executor: Any, job: Job) -> AbstractContextManager[Pool]:
 
 
 def explain_on(
-    unopened: AbstractContextManager[Pool], backlog: Backlog, *, checkpointed: bool
+    unopened: AbstractContextManager[Pool], backlog: Backlog, job: Job
 ) -> Generator[Finished, None, None]:
     """Yield chunks as they finish, until the backlog is empty and all are back."""
     if not backlog:
@@ -47,7 +47,7 @@ def explain_on(
         while in_flight or backlog:
             try:
                 room = _CHUNKS_PER_WORKER * pool.workers()
-                if checkpointed:
+                if job.checkpointed:
                     size = min(size, 1 + int(returned * SHARE_AT_RISK / room))
                 while backlog and len(in_flight) < room:
                     # Smaller towards the end, so that the workers finish together.
@@ -59,7 +59,7 @@ def explain_on(
                 finished = in_flight.next_finished()
                 returned += len(finished.results)
                 growth = _CHUNK_SECONDS / max(finished.seconds, _CHUNK_SECONDS / _MAX_GROWTH)
-                size = max(1, min(MAX_CHUNK, round(len(finished.results) * growth)))
+                size = max(1, min(job.largest_chunk, round(len(finished.results) * growth)))
                 yield finished
 
 

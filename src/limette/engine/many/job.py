@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from limette.engine.many.backlog import MAX_CHUNK
 from limette.engine.options import Options
+from limette.engine.shortcut import Shortcut
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
 
@@ -16,6 +18,7 @@ class Job:
     Attributes:
         neighborhoods: Gives those of a slice of the instances.
         model_for: Gives the model, bound to one of them.
+        shortcut: The explainer's, if it has one.
         options: The call's.
         batch_size: The explainer's.
         skips: Whether to go on past an instance that fails.
@@ -24,7 +27,13 @@ class Job:
 
     neighborhoods: Callable[[Any], Iterable[Neighborhood]]
     model_for: Callable[[Neighborhood], Model]
+    shortcut: Shortcut | None = None
     options: Options
     batch_size: int | None
     skips: bool
     checkpointed: bool
+
+    @property
+    def largest_chunk(self) -> int:
+        """The more instances a shortcut sees at once, the more of them are alike."""
+        return MAX_CHUNK if self.shortcut is None else 8 * MAX_CHUNK

@@ -34,6 +34,7 @@ _BYTES_PER_CELL = 32
 # Each batch takes a fixed time a column. Were batches to shrink on and on as a table widens, the
 # time would grow with the square of its width. Their draws, which are kept anyway, are as large.
 _MOST_COLUMNS_COUNTED = 1024
+_EXAMPLE_ROWS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +86,7 @@ class DenseTable:
         positions = range(self.header.width)
         self._scales = [quantities.get(j, scales[j]) for j in positions]  # They read rows' values.
         self._as_floats = [method.shifts and scales[j].kind == "number" for j in positions]
-        self._features = Features.of(method, features, kernel)
+        self.features = Features.of(method, features, kernel)
         self._layout = _Layout(
             [members for _, members in named_members],
             self._for_model([levels[j] for j in positions]),
@@ -113,6 +114,22 @@ class DenseTable:
             found |= {row: RowNeighborhood(binned, i) for i, row in enumerate(positions)}
         return [found[row] for row in range(len(rows))]
 
+    @property
+    def members(self) -> list[list[int]]:
+        """Each feature's columns."""
+        return self._layout.members
+
+    def example(self) -> Any:
+        """A few rows for the model."""
+        sizes = np.array([len(scale.marginal.counts) for scale in self.features.scales])
+        return self.at_levels(np.arange(_EXAMPLE_ROWS) * sizes[:, None] // _EXAMPLE_ROWS)
+
+    def at_levels(self, levels: Ints) -> Any:
+        """A table for the model, from (features, rows) of levels."""
+        pairs = zip(self.members, levels, strict=True)
+        columns = {j: self._layout.levels[j].take(own) for members, own in pairs for j in members}
+        return self._layout.assemble([columns[j] for j in range(len(columns))])
+
     def _conformed(self, position: int, given: Given) -> Given:
         """In the data's dtype, or as loose values if some do not fit it."""
         levels, scale = self._layout.levels[position], self._scales[position]
@@ -136,13 +153,13 @@ class DenseTable:
                 levels[j], fitted = make_room(self._scales[j], levels[j], loose)
             own.append(fitted)
         values: list[Sequence[Any]] = []
-        for scale, members in zip(self._features.scales, self._layout.members, strict=True):
+        for scale, members in zip(self.features.scales, self._layout.members, strict=True):
             columns = [own[j].values() for j in members]
             values.append(
                 list(zip(*columns, strict=True)) if isinstance(scale, Group) else columns[0]
             )
         return BinnedRows(
-            self._features, values, _Builder(self._layout, levels, self._for_model(own))
+            self.features, values, _Builder(self._layout, levels, self._for_model(own))
         )
 
     def _for_model(self, columns: list[Column]) -> list[Column]:

@@ -109,6 +109,7 @@ class RowNeighborhood(Neighborhood):
 
     constant_output_cure = "Check that the data varies in the columns that the model uses."
     holds_data = True
+    instance: TableInstance
 
     def __init__(self, rows: BinnedRows, row: int) -> None:
         self._rows, self._row = rows, row
@@ -116,6 +117,12 @@ class RowNeighborhood(Neighborhood):
         self.instance = TableInstance(rows.features.names, rows.cells[row])
         self.input_bytes, self.batch_key = builder.input_bytes, builder.batch_key
         self.vocabulary, self.poor_fit_cures = method.vocabulary, method.poor_fit_cures
+
+    @property
+    def places(self) -> Ints:
+        """The row's level or bin of each feature, whichever the method goes by."""
+        places: Ints = self._rows.places[self._row]
+        return places
 
     @cached_property
     def design(self) -> Design:  # type: ignore[override]

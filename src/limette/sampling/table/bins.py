@@ -20,7 +20,7 @@ from limette.sampling.table.proposal import Proposal, ProposedRows
 # A level with less than this share of its column gets samples of its own.
 _RARE = 0.01
 # An unseen level's weight is the limit of a rare one's.
-_UNSEEN_SHARE = 1e-8
+UNSEEN_SHARE = 1e-8
 # Each rare level gets this part of the budget, until together they take half.
 _FORCED_PART = 16
 
@@ -49,7 +49,7 @@ class BinsDesign(MarginalDesign):
 
     def sample(self, calls: int, seed: int, cache: Cache) -> WeightedSample:
         starts, ends, shares = self._locate(cache)
-        share = np.maximum((ends - starts) / self.proposal.totals, _UNSEEN_SHARE)
+        share = np.maximum((ends - starts) / self.proposal.totals, UNSEEN_SHARE)
         rare = np.flatnonzero(share < _RARE)
         each = (calls - 1) // max(_FORCED_PART, 2 * len(rare))
         forced = rare.tolist() if each else []

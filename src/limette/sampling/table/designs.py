@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from limette.arrays import Bools, Ints
+from limette.arrays import Bools, Floats, Ints
 from limette.sampling.cells import BasisFunctions
 from limette.sampling.design import Design
 from limette.sampling.kernels import Kernel
@@ -53,6 +53,12 @@ class TableDesigns:
     @cached_property
     def _proposal(self) -> Proposal:
         return Proposal(self._marginals, self._tails)
+
+    def draws(self, count: int) -> tuple[Floats, Floats]:
+        """Quantiles for every feature, which meet rare and far values, and the rows' weights."""
+        proposed = self._proposal.draw(count, seed=0)
+        weights = 1 / proposed.density
+        return self._proposal.quantiles(proposed), weights / weights.sum()
 
     def values_design(self, own: Ints, unseen: Mapping[int, Hashable], shifted: Bools) -> Design:
         """`own[j]`: position of the row's value in marginal j (a number's nearest; unseen -1)."""

@@ -1,0 +1,118 @@
+"""Decide, for each row of a table, between exact weights and sampling."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any, final
+
+from limette.engine.batching import Sender
+from limette.engine.options import Options
+from limette.engine.shortcut import Start
+from limette.errors import LimetteError
+from limette.exact.structure import NotExactError
+from limette.models.protocol import Model
+from limette.neighborhoods.base import Neighborhood
+from limette.neighborhoods.tabular.dense import DenseTable
+from limette.sampling.kernels import Kernel
+
+if TYPE_CHECKING:
+    from limette.engine.exact.checked import CheckedModel
+
+# Sampling costs a fixed amount and some for each tree, and reading costs some for each node.
+_FREE_NODES, _NODES_PER_TREE = 100_000, 600
+
+
+def not_exact(reason: object) -> LimetteError:
+    """The error for `exact=True`."""
+    return LimetteError(
+        f"exact=True, but these weights have no closed form, because {reason}. "
+        "Leave out exact, to sample where that is needed."
+    )
+
+
+@final
+class ExactShortcut:
+    """The `Shortcut` of a dense table. It reads the model when first asked, and after a refit.
+
+    `forced` refuses whatever would be sampled, and reads a model however large it is.
+    """
+
+    def __init__(
+        self, given: Any, model: Model, table: DenseTable, kernel: Kernel, forced: bool
+    ) -> None:
+        """`given` is the model as the user gave it."""
+        self._arguments = given, model, table, kernel, forced
+        self._given, self._model, self._table, self._kernel, self._forced = self._arguments
+        self._lock = threading.Lock()
+        self._checked: CheckedModel | str = ""  # or why there is none
+        self._is_current: Callable[[], bool] = lambda: False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ExactShortcut, self._arguments
+
+    def take(
+        self, neighborhoods: Sequence[Neighborhood], options: Options, sender: Sender
+    ) -> list[Start]:
+        return self._take(neighborhoods, options, sender, whole=False)
+
+    def take_one(self, neighborhood: Neighborhood, options: Options, sender: Sender) -> Start:
+        return self._take([neighborhood], options, sender, whole=True)[0]
+
+    def _take(
+        self, neighborhoods: Sequence[Any], options: Options, sender: Sender, whole: bool
+    ) -> list[Start]:
+        checked = self._current(sender)
+        if isinstance(checked, str):
+            return [self._sampled(checked)] * len(neighborhoods)
+        if reason := checked.why_not(options):
+            self._sampled(reason)
+        alike: dict[Hashable, list[int]] = defaultdict(list)
+        for place, neighborhood in enumerate(neighborhoods[: checked.most_rows(options)]):
+            alike[neighborhood.batch_key].append(place)
+        found: dict[int, Start | NotExactError] = {}
+        for places in alike.values():
+            rows = [neighborhoods[place] for place in places]
+            starts = (
+                checked.guides(rows)
+                if reason
+                else checked.explain(rows, options, sender, forced=self._forced, whole=whole)
+            )
+            found |= zip(places, starts, strict=True)
+        differs = any(
+            isinstance(start, NotExactError) and start.differs for start in found.values()
+        )
+        if differs and not checked.still_agrees(sender):  # It has changed in a way that was missed.
+            self._is_current = lambda: False
+            return self._take(neighborhoods, options, sender, whole)
+        ordered = (found[place] for place in range(len(found)))
+        return [self._sampled(own) if isinstance(own, NotExactError) else own for own in ordered]
+
+    def _sampled(self, reason: object) -> Start:
+        if self._forced:
+            raise not_exact(reason)
+        return None
+
+    def _current(self, sender: Sender) -> "CheckedModel | str":
+        from limette.exact.reading import Watch, read
+
+        with self._lock:
+            if not self._is_current():
+                is_current = Watch(self._given).is_current
+                try:
+                    limit = None if self._forced else _most_nodes
+                    structure = read(self._given, self._table.example(), limit)
+                    is_current = structure.is_current
+                    # Only now, as it brings in SciPy.
+                    from limette.engine.exact.checked import CheckedModel
+
+                    self._checked = CheckedModel(
+                        structure, self._table, self._kernel, self._model, sender, not self._forced
+                    )
+                except NotExactError as error:
+                    self._checked = str(error)
+                self._is_current = is_current
+            return self._checked
+
+
+def _most_nodes(trees: int) -> int:
+    return _FREE_NODES + _NODES_PER_TREE * trees

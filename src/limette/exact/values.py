@@ -1,0 +1,145 @@
+"""Exact weights under `"values"`, with either kernel."""
+
+from functools import cache
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from limette.arrays import Bools, Floats, Ints
+from limette.exact.coins import Coins, kernel_coins, shapley_coins
+from limette.exact.fitter import Fits, Fitter, Rows
+from limette.exact.model import TableModel
+from limette.sampling.cache import Cache
+from limette.sampling.covariance import Covariance
+from limette.sampling.kernels import Kernel
+from limette.sampling.laws import CountLaw
+from limette.sampling.masks import MaskDesign
+from limette.sampling.sample import WeightedSample
+from limette.sampling.shapley import ContrastCovariance
+from limette.surrogate.selection import Selection
+
+# Fidelity is judged at a few masks, or at them all if there are no more than this.
+_FEW_MASKS, _ALL_MASKS = 32, 128
+# Its error grows with the share that is unexplained. Past this share, many more masks are tried.
+_DOUBTFUL, _MANY_MASKS = 0.08, 256
+
+
+class ValuesFitter(Fitter):
+    """Under the exponential kernel."""
+
+    def __init__(self, model: TableModel, kernel: Kernel) -> None:
+        super().__init__(model)
+        self._features = d = len(model.marginals)
+        self._kernel, self._count_law = kernel, kernel.euclidean_law(d)
+        self._one_level = np.array([len(marginal.counts) == 1 for marginal in model.marginals])
+        self._coins = cache(lambda degree: self._coins_for(min(degree, d)))
+        design = MaskDesign(self._count_law)
+        self._masks = cache(lambda count: design.sample(count, 0, Cache()))
+        self._first_masks = self._masks(_ALL_MASKS if 1 << d <= _ALL_MASKS else _FEW_MASKS)
+
+    def inside(self, places: Ints) -> list[slice]:
+        return [slice(0)] * self._features
+
+    def states(self, rows: Rows) -> tuple[NDArray[Any], Floats]:
+        means = self.model.factors.means
+        return rows.tested[: len(means)], means[:, None]
+
+    def coins(self, places: Ints, degree: int) -> tuple[Floats, Floats]:
+        chances, weights = self._coins(degree)
+        return np.tile(chances, (self._features, 1)), weights
+
+    def _coins_for(self, degree: int) -> Coins:
+        return kernel_coins(self._features, self._kernel.euclidean_decay(self._features), degree)
+
+    def _law(self, places: Ints) -> tuple[CountLaw, Covariance]:
+        varying = np.flatnonzero(~self._constant(places))
+        return self._count_law, self._count_law.covariance.restrict(varying)
+
+    def _constant(self, places: Ints) -> Bools:
+        """Where the data has one value, and the row has it too."""
+        return np.asarray(self._one_level & (places == 0))
+
+    def _every_feature(self, column: int, rows: Rows) -> Fits:
+        masks = self._first_masks
+        mean, singles, probes = self.model.sum(column).around_rows(
+            rows.tested, self._coins, masks.off
+        )
+        fits = Fits(
+            own=probes[:, 0],
+            mean=mean,
+            singles=singles,
+            slopes=np.empty(singles.shape),
+            at_instance=np.empty(len(mean)),
+            explained=np.empty(len(mean)),
+            probes=probes,
+            probe_shares=masks.weights,
+            probe_spreads=masks.off.mean(axis=1),
+        )
+        constant = self._constant(rows.places)
+        kinds = np.unique(constant[:, self._one_level], axis=0, return_inverse=True)[1].ravel()
+        for kind in range(kinds.max() + 1):
+            some = np.flatnonzero(kinds == kind)
+            self._solve(fits, some, np.flatnonzero(~constant[some[0]]), column)
+        return fits
+
+    def _solve(self, fits: Fits, rows: Ints, features: Ints, column: int) -> None:
+        law, singles = self._count_law, fits.singles[rows]
+        fits.slopes[rows] = slopes = law.covariance.restrict(features).solve(singles)
+        fits.at_instance[rows] = fits.mean[rows] - slopes @ law.mean
+        fits.explained[rows] = (slopes * singles).sum(axis=1)
+
+    def _unexplained(self, column: int, rows: Rows, fits: Fits) -> tuple[Floats, Floats]:
+        everyone = np.arange(len(fits.mean))
+        squares, errors = _mean_squares(fits, everyone, self._first_masks, fits.probes)
+        doubtful = np.flatnonzero(squares > _DOUBTFUL * (fits.explained + squares))
+        if len(doubtful) and not self._first_masks.exhaustive:
+            masks, tested = self._masks(_MANY_MASKS), rows.take(doubtful).tested
+            means = self.model.sum(column).around_rows(tested, None, masks.off)[2]
+            squares[doubtful], errors[doubtful] = _mean_squares(fits, doubtful, masks, means)
+        return squares, errors
+
+
+@final
+class ShapleyFitter(ValuesFitter):
+    """The surrogate meets the model at the row, and at its mean over independent draws."""
+
+    def _coins_for(self, degree: int) -> Coins:
+        return shapley_coins(self._count_law.covariance.diagonal[0], degree)
+
+    def _solve(self, fits: Fits, rows: Ints, features: Ints, column: int) -> None:
+        fits.intercept = self.model.sum(column).mean
+        self._meet_ends(fits, rows, features)
+
+    def _select(
+        self, rows: Rows, row: int, fits: Fits, count: int, how: Selection | None, doubles: Floats
+    ) -> None:
+        """The largest, by any method: no feature here can stand in for another."""
+        shown = np.array(fits.shown[row])
+        self._meet_ends(fits, np.array([row]), shown[~self._constant(rows.places[row])[shown]])
+
+    def _meet_ends(self, fits: Fits, rows: Ints, features: Ints) -> None:
+        law, singles, own = self._count_law, fits.singles[rows], fits.own[rows]
+        slopes = np.zeros(singles.shape)
+        if len(features):
+            contrasts = ContrastCovariance(law.covariance.diagonal).restrict(features)
+            slopes = contrasts.solve(singles) + np.outer(
+                fits.intercept - own, contrasts.even_shares
+            )
+        fits.slopes[rows], fits.at_instance[rows] = slopes, own
+        # Unlike a free fit's, these misses neither average zero nor are uncorrelated with the fit.
+        variances = slopes**2 @ law.covariance.diagonal + law.covariance.common * slopes.sum(1) ** 2
+        bias = fits.mean[rows] - own - slopes @ law.mean
+        fits.explained[rows] = 2 * (slopes * singles).sum(axis=1) - variances - bias**2
+
+
+def _mean_squares(
+    fits: Fits, rows: Ints, masks: WeightedSample, means: Floats
+) -> tuple[Floats, Floats]:
+    """Of some rows' misses of the means at these masks; and their standard errors."""
+    misses = means - fits.at_instance[rows, None] - fits.slopes[rows] @ masks.off.T
+    for place, row in enumerate(rows.tolist() if fits.pairs else ()):
+        misses[place] -= fits.paired(row, masks.off)
+    misses[np.abs(misses) <= fits.rounding()[rows, None]] = 0
+    terms = misses**2 * masks.weights
+    return terms.sum(axis=1), np.sqrt(terms**2 @ masks.exclusion)
