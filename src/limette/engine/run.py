@@ -30,6 +30,7 @@ from limette.threads import one_blas_thread
 
 # Past this many numbers, a model with many outputs has only the leading ones kept.
 _MAX_NUMBERS = 1 << 25
+_KEPT_DRAWS = 1 << 17
 
 # A step reads the answers so far, may ask for more, and returns the step that follows those.
 _Step: TypeAlias = "Callable[[], _Step] | None"
@@ -214,7 +215,9 @@ class Run:
         return self._ask_round
 
     def _draw(self, rows: int) -> None:
-        self._sample = self._design.sample(rows, self._options.seed, self.cache)
+        is_small = rows * self._design.features <= _KEPT_DRAWS
+        cache = self._guide.draws if self._guide is not None and is_small else self.cache
+        self._sample = self._design.sample(rows, self._options.seed, cache)
         if not self._sample.blocks:
             raise LimetteError(
                 "The design's sample has no blocks, so there is nothing to ask the model. Make it "

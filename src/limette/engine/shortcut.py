@@ -8,12 +8,20 @@ from limette.engine.batching import Sender
 from limette.engine.options import Options
 from limette.explanation.result import Explanation
 from limette.neighborhoods.base import Neighborhood
+from limette.sampling.cache import Cache
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.estimator import Control
 
 
 class Guide(Protocol):
-    """Knows a steady model well enough to offer one instance's control variate."""
+    """Knows a steady model well enough to offer one instance's control variate.
+
+    Attributes:
+        draws: For small samples with the call's seed. It outlives the call, as they cost so little
+            to fit that drawing them would be much of the work.
+    """
+
+    draws: Cache
 
     def control(
         self, sample: WeightedSample, outputs: Floats, column: int, unit: float

@@ -11,8 +11,8 @@ from limette.exact.factors import TreeFactors
 from limette.exact.fitter import Fitter, Rows
 from limette.sampling.cells import CellShares
 
-# Per unit of S. These few follow a sigmoid's slope as closely as R lets it matter.
-FREQUENCIES = np.array([0, 0.4, 0.8])
+# Per unit of S. These two follow a sigmoid's slope as closely as R lets it matter.
+FREQUENCIES = np.array([0.2, 0.7])
 # A wave is no polynomial of low degree, so coins are added until it is integrated this well.
 _QUADRATURE_ERROR = 1e-6
 
@@ -59,7 +59,8 @@ class Decomposition:
     def index_at(self, levels: Ints) -> Floats:
         """The sum of the effects, at (features, rows) of levels. -1 is the row's own value."""
         pairs = zip(self.effects, self._factors.cells, levels, strict=True)
-        return np.sum([own[np.where(at < 0, -1, cells[at])] for own, cells, at in pairs], axis=0)
+        effects = [own[np.where(at < 0, -1, cells[at])] for own, cells, at in pairs]
+        return np.asarray(np.sum(effects, axis=0))
 
     def moments(self, pairs: Ints) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """E[w R], E[w R × off] for each feature, and for each pair. The last axis is the wave w."""
@@ -117,7 +118,7 @@ class Decomposition:
             tilted = start * weights * totals.prod(axis=0)
             return tilted, chances[:, None] * off / totals, tilted @ chances[0] ** 3
 
-        degree = self._sum.degree + 2
+        degree = self._sum.degree + 1
         coarse = tilt(degree)
         while np.abs((fine := tilt(degree := degree + 2))[2] - coarse[2]).max() > _QUADRATURE_ERROR:
             coarse = fine

@@ -124,7 +124,8 @@ class BinsFitter(Fitter):
         return slice(*self.model.marginals[feature].bins.searchsorted((bin_, bin_ + 1)).tolist())
 
     def _bin_sizes(self, places: Ints) -> Ints:
-        return np.array([sizes[own] for sizes, own in zip(self._sizes, places.T, strict=True)]).T
+        pairs = zip(self._sizes, places.T, strict=True)
+        return np.transpose([sizes[own] for sizes, own in pairs])
 
     def _shares(self, places: Ints) -> Floats:
         return np.maximum(self._bin_sizes(places) / self._total, UNSEEN_SHARE)

@@ -16,18 +16,19 @@ from limette.arrays import Floats, Ints
 from limette.exact.additive import FREQUENCIES, Decomposition
 from limette.exact.factors import TreeFactors
 from limette.exact.fitter import Fitter, Rows
+from limette.sampling.cache import Cache
 from limette.sampling.laws import MAX_MIXTURE_FEATURES
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.control.curve import Curve
-from limette.surrogate.links import logit, sigmoid
+from limette.surrogate.links import sigmoid
 from limette.surrogate.solver import NO_PAIRS
 
 # The curve keeps a table of features by cells by waves.
 _MAX_CELLS = 1 << 17
-# Closer than this to 0 or 1, a probability has lost too many digits to give its log-odds.
-_SATURATED = 1e-4
-# The trees must give the model's log-odds at so many of the sample's first rows, this closely.
-_CHECKED_ROWS, _AGREEMENT = 16, 5e-3
+# Closer than this to 0 or 1, a probability may have lost too many digits to give its log-odds.
+_NEAR_ZERO, _NEAR_ONE = 1e-12, 4e-6
+# The trees must give the model's outputs at so many of the sample's first rows, this closely.
+_CHECKED_ROWS, _AGREEMENT = 8, 1e-3
 
 
 def has_tree_control(fitter: Fitter) -> bool:
@@ -42,8 +43,8 @@ def has_tree_control(fitter: Fitter) -> bool:
 class TreeGuide:
     """The `Guide` of one row. Nothing is worked out until it is needed."""
 
-    def __init__(self, fitter: Fitter, inputs: Floats, places: Ints) -> None:
-        self._fitter, self._inputs, self._places = fitter, inputs, places
+    def __init__(self, fitter: Fitter, inputs: Floats, places: Ints, draws: Cache) -> None:
+        self._fitter, self._inputs, self._places, self.draws = fitter, inputs, places, draws
 
     @cached_property
     def _parts(self) -> Decomposition:
@@ -89,12 +90,12 @@ class TreeGuide:
 
     def _log_odds(self, chances: Floats, levels: Ints) -> Floats | None:
         """The trees' sums at each row, if the model's outputs are their sigmoids."""
-        model, log_odds = self._fitter.model, logit(chances, _SATURATED)
-        saturated = np.minimum(chances, 1 - chances) < _SATURATED
-        asked = np.flatnonzero(saturated | (np.arange(len(chances)) < _CHECKED_ROWS))
+        model, clipped = self._fitter.model, chances.clip(_NEAR_ZERO, 1 - _NEAR_ONE)
+        asked = np.flatnonzero((clipped != chances) | (np.arange(len(chances)) < _CHECKED_ROWS))
         sums = model.sums_at(model.inputs_at(levels[:, asked], self._inputs))[:, 0]
-        if np.abs(logit(sigmoid(sums), _SATURATED) - log_odds[asked]).max() > _AGREEMENT:
+        if not np.allclose(sigmoid(sums), chances[asked], rtol=_AGREEMENT, atol=_NEAR_ZERO):
             return None
+        log_odds = np.log(clipped / (1 - clipped))
         log_odds[asked] = sums
         return log_odds
 

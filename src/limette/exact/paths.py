@@ -41,7 +41,7 @@ class Splits:
         nodes, by_set = inner[firsts], ranks[firsts] >= len(thresholds)
         self.inputs, self.missing_left = trees.inputs[nodes], trees.missing_left[nodes]
         self.thresholds = np.where(by_set, np.nan, trees.thresholds[nodes])
-        self.families = np.cumsum(by_set | (np.diff(kinds[firsts], prepend=-1) > 0))
+        self.families = np.cumsum(by_set | (np.diff(kinds[firsts], prepend=-1) > 0), dtype=np.intp)
         self._sets = {
             int(column): _Sets.of(tests, [trees.categories[node] for node in nodes[tests].tolist()])
             for column in np.unique(self.inputs[by_set])
@@ -154,9 +154,15 @@ class Paths:
             slots = ((owners[held] == tested[:, None]) | (held == none)).argmax(axis=1)
             tests = 2 * splits.of_node[nodes]
             nodes = np.column_stack([trees.left[nodes], trees.right[nodes]]).ravel()
-            held, at = held.repeat(2, axis=0), (np.arange(len(nodes)), slots.repeat(2))
+            # The feature just tested moves to the end, so that sibling leaves differ only there.
+            places, ends = np.arange(held.shape[1]), (held != none).sum(axis=1)
+            ends -= held[np.arange(len(held)), slots] != none
+            before = held[np.arange(len(held)), slots].repeat(2)
+            held = np.where(places < slots[:, None], held, np.roll(held, -1, axis=1))
+            held[:, -1] = none
+            held, at = held.repeat(2, axis=0), (np.arange(len(nodes)), ends.repeat(2))
             turns[nodes] = np.column_stack([tests + 1, tests + 2]).ravel()
-            owners[nodes], earlier[nodes], held[at] = tested.repeat(2), held[at], nodes
+            owners[nodes], earlier[nodes], held[at] = tested.repeat(2), before, nodes
 
         leaves = np.concatenate([some for some, _ in reached])
         lasts, start = np.full((len(leaves), held.shape[1]), none), 0

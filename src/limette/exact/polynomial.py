@@ -8,6 +8,9 @@ from scipy import sparse
 
 from limette.arrays import Bools, Floats, Ints
 
+# Of each byte, in the order of `packbits`.
+BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(float)
+
 
 def number_prefixes(sequences: Ints, symbols: int) -> tuple[Ints, list[tuple[Ints, Ints]]]:
     """Put rows of symbols, padded at the end with 0, into a trie. A symbol is its own node.
@@ -75,25 +78,28 @@ class Polynomial:
             self._depths.append(_Depth(here, parents, last, above, upwards, summing(last, factors)))
             above = here
         self.size = above.stop
-        self._by_head = sparse.csr_array((coefficients, np.split(nodes, 2)), (self.size, self.size))
-        self._form, self._symmetric = self._by_head.tocoo(), self._by_head + self._by_head.T
+        form = sparse.csr_array((coefficients, np.split(nodes, 2)), (self.size, self.size))
+        self._form, self._symmetric = form.tocoo(), form + form.T
+        self._heads = np.flatnonzero(np.diff(form.indptr))
+        self._by_head = form[self._heads]
 
     def values(self, factors: Floats) -> Floats:
         """At (factors, points)."""
         products = self._products(factors)[0]
-        return np.asarray(np.einsum("ij,ij->j", products, self._by_head @ products))
+        heads = products.take(self._heads, 0)
+        return np.asarray(np.einsum("ij,ij->j", heads, self._by_head @ products))
 
     def gradient(self, factors: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """At (factors, points): the values, and their derivatives by each factor."""
-        products, operands = self._products(factors)
+        products, heads, lasts = self._products(factors)
         adjoints = times(self._symmetric, products)
         values = np.einsum("ij,ij->j", products, adjoints) / 2
         derivatives = adjoints[: len(factors)]
-        for depth, (heads, lasts) in zip(self._depths[::-1], operands[::-1], strict=True):
-            heads *= adjoints[depth.nodes]
-            lasts *= adjoints[depth.nodes]
-            derivatives += times(depth.to_factors, heads)
-            adjoints[depth.above] += times(depth.to_parents, lasts)
+        for depth in reversed(self._depths):
+            heads[depth.nodes] *= adjoints[depth.nodes]
+            lasts[depth.nodes] *= adjoints[depth.nodes]
+            derivatives += times(depth.to_factors, heads[depth.nodes])
+            adjoints[depth.above] += times(depth.to_parents, lasts[depth.nodes])
         return values, derivatives
 
     def at_vertices(self, factors: Bools) -> Floats:
@@ -102,16 +108,20 @@ class Polynomial:
         products = np.empty((self.size, packed.shape[1]), np.uint8)
         products[: len(packed)] = packed
         for depth in self._depths:
-            products[depth.nodes] = products[depth.parents] & packed[depth.factors]
-        reached = products[self._form.row] & products[self._form.col]
-        terms, points = np.nonzero(np.unpackbits(reached, axis=1).view(bool))
-        return np.bincount(points, self._form.data[terms], factors.shape[1]).astype(float)
+            products[depth.nodes] = products.take(depth.parents, 0) & packed.take(depth.factors, 0)
+        reached = products.take(self._form.row, 0) & products.take(self._form.col, 0)
+        # For eight points at a time, the coefficients are first summed by the points they reach.
+        totals = [np.bincount(byte, self._form.data, 256) for byte in reached.T]
+        return np.asarray((totals @ BITS).ravel()[: factors.shape[1]])
 
-    def _products(self, factors: NDArray[Any]) -> tuple[NDArray[Any], list[tuple[Any, Any]]]:
-        """Each node's, and for each depth the two things that were multiplied."""
-        products, operands = np.empty((self.size, factors.shape[1]), factors.dtype), []
+    def _products(self, factors: NDArray[Any]) -> NDArray[Any]:
+        """For each node: its product, and the two things that were multiplied."""
+        # One allocation, which the allocator keeps. Many smaller ones go back to the system.
+        work = np.empty((3, self.size, factors.shape[1]), factors.dtype)
+        products, heads, lasts = work
         products[: len(factors)] = factors
         for depth in self._depths:
-            operands.append((products.take(depth.parents, 0), factors.take(depth.factors, 0)))
-            np.multiply(*operands[-1], out=products[depth.nodes])
-        return products, operands
+            products[: depth.nodes.start].take(depth.parents, 0, heads[depth.nodes], "clip")
+            factors.take(depth.factors, 0, lasts[depth.nodes], "clip")
+            np.multiply(heads[depth.nodes], lasts[depth.nodes], out=products[depth.nodes])
+        return work

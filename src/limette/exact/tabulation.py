@@ -8,7 +8,7 @@ from scipy import sparse
 
 from limette.arrays import Bools, Floats, Ints
 from limette.exact.coins import Coins
-from limette.exact.polynomial import summing
+from limette.exact.polynomial import BITS, summing
 from limette.exact.subtrees import Subtrees
 
 # A block's classes, and its table of them, should stay in the cache.
@@ -104,7 +104,7 @@ class Tabulation:
         for features, passes in zip(owners, block.passes, strict=True):
             barred |= words[features].take(block.leaves, 0) * ~passes[:, None]
         table = (shares * block.values[:, None]).take(block.leaves, 0)
-        table *= np.unpackbits(~barred.view(np.uint8), axis=1, count=len(off))
+        table *= BITS.take(~barred.view(np.uint8), 0).reshape(len(table), -1)[:, : len(off)]
         count = block.members.shape[1]
         return np.asarray(table if count == len(table) else summing(block.classes, count) @ table)
 

@@ -22,7 +22,7 @@ from limette.surrogate.selection import Selection
 # Fidelity is judged at a few masks, or at them all if there are no more than this.
 _FEW_MASKS, _ALL_MASKS = 32, 128
 # Its error grows with the share that is unexplained. Past this share, many more masks are tried.
-_DOUBTFUL, _MANY_MASKS = 0.08, 256
+_DOUBTFUL, _MANY_MASKS = 0.1, 128
 
 
 class ValuesFitter(Fitter):
@@ -121,6 +121,7 @@ class ShapleyFitter(ValuesFitter):
     def _meet_ends(self, fits: Fits, rows: Ints, features: Ints) -> None:
         law, singles, own = self._count_law, fits.singles[rows], fits.own[rows]
         slopes = np.zeros(singles.shape)
+        assert fits.intercept is not None
         if len(features):
             contrasts = ContrastCovariance(law.covariance.diagonal).restrict(features)
             slopes = contrasts.solve(singles) + np.outer(

@@ -1,6 +1,7 @@
 """A model that has been read, and checked against its own outputs."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, final
 
 import numpy as np
@@ -21,6 +22,7 @@ from limette.explanation.result import Explanation
 from limette.models.protocol import Model
 from limette.neighborhoods.tabular.dense import DenseTable
 from limette.neighborhoods.tabular.neighborhood import RowNeighborhood
+from limette.sampling.cache import Cache
 from limette.sampling.kernels import Kernel
 from limette.threads import one_blas_thread
 
@@ -56,6 +58,7 @@ class CheckedModel:
             by_values = ShapleyFitter if kernel.is_shapley else ValuesFitter
             kind = BinsFitter if table.features.method.by_bin else by_values
             self._fitter: Fitter = kind(self._read, kernel)
+        self._draw_cache = lru_cache(1)(lambda seed, budget: Cache())
         self._row_bytes = self._read.factors.at(inputs[:, :1]).nbytes + 64 * len(table.members)
 
     def most_rows(self, options: Options) -> int:
@@ -76,7 +79,7 @@ class CheckedModel:
             return 'it is the output that is a sum, and not its log-odds: try link="identity"'
         return 'it is the log-odds that are a sum, and not the probability: try link="logit"'
 
-    def guides(self, rows: Sequence[RowNeighborhood]) -> Sequence[Guide | None]:
+    def guides(self, rows: Sequence[RowNeighborhood], options: Options) -> Sequence[Guide | None]:
         """For rows that are to be sampled. They must have one `batch_key`, as in `explain`."""
         if not (self._outputs.log_odds and has_tree_control(self._fitter)):
             return [None] * len(rows)
@@ -84,10 +87,9 @@ class CheckedModel:
             inputs = self._read.inputs_of(_table(rows))
         except NotExactError:
             # The run will show what the model itself makes of the row at fault.
-            return [None] if len(rows) == 1 else [self.guides([row])[0] for row in rows]
-        return [
-            TreeGuide(self._fitter, *pair) for pair in zip(inputs.T, _places(rows), strict=True)
-        ]
+            return [None] if len(rows) == 1 else [self.guides([row], options)[0] for row in rows]
+        draws, pairs = self._draw_cache(options.seed, options.budget), zip(inputs.T, _places(rows), strict=True)
+        return [TreeGuide(self._fitter, own, places, draws) for own, places in pairs]
 
     def explain(
         self,

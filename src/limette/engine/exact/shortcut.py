@@ -73,7 +73,7 @@ class ExactShortcut:
         for places in alike.values():
             rows = [neighborhoods[place] for place in places]
             starts = (
-                checked.guides(rows)
+                checked.guides(rows, options)
                 if reason
                 else checked.explain(rows, options, sender, forced=self._forced, whole=whole)
             )
