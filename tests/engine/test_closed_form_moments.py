@@ -35,7 +35,7 @@ def test_moments_equal_sums_over_all_masks(make, weigh, probabilities):
     off = ~references.all_masks(14)
     weights = weigh(~off) / weigh(~off).sum()
     weighted = weights * control.predict(Coding(off, off.sum(axis=1)))
-    mean, singles, doubles = control.moments(sample.law, sample.training.shares, PAIRS)
+    mean, singles, doubles = control.moments(sample, PAIRS)
     assert mean == pytest.approx(weighted.sum(), abs=1e-5)
     assert singles == pytest.approx(weighted @ off, abs=1e-5)
     assert doubles == pytest.approx(weighted @ off[:, PAIRS].all(axis=2), abs=1e-5)

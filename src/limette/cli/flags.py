@@ -84,6 +84,7 @@ class TableFlags:
         background: The rows to compare with, usually the training rows. By default, `--table`.
         neighborhood: What a weight means: the row's value, its bin, or a slope.
         bins: `quartile`, `decile` or a count.
+        exact: Insist on exact weights, or always sample. By default, exact where possible.
         categorical: Columns whose numbers are codes.
         group: Columns that are one feature, as `NAME=COLUMN,COLUMN`.
         drop: Columns to leave out, for a model that does not name its own.
@@ -97,6 +98,7 @@ class TableFlags:
     background: Path | None = None
     neighborhood: Literal["values", "bins", "slopes"] = "values"
     bins: str = "quartile"
+    exact: Annotated[bool | None, Parameter(negative="--no-exact")] = None
     categorical: Several = ()
     group: Several = ()
     drop: Several = ()

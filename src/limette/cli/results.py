@@ -68,7 +68,7 @@ def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:
     warned = sum(map(bool, many._values("warnings")))
     print(
         f"Explanations: {len(many):,}. Model calls: {many.model_calls:,}. "
-        f"With warnings: {warned:,}."
+        f"With warnings: {warned:,}. {overview.exact_note(many)}".strip()
     )
     if many.skipped:
         print(f"\nSkipped: {len(many.skipped):,}", *overview.skip_lines(many), sep="\n  ")

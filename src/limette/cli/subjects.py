@@ -121,6 +121,7 @@ def _rows(
         frames[0],
         neighborhood=flags.neighborhood,
         bins=count_or_name(flags.bins),
+        exact=flags.exact,
         categorical=named("--categorical", flags.categorical, names),
         feature_names=names,
         groups=_groups(flags.group, names),

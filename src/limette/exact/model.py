@@ -137,7 +137,7 @@ class TableModel:
             rows = np.arange(start, min(start + step, most))
             encoded = self.inputs_of(self.table.at_levels(rows % sizes[:, None]))
             for own, by_level in zip(self._inputs_of, found, strict=True):
-                part = by_level[:, start : start + step]
+                part = by_level[:, start : start + len(rows)]
                 part[:] = encoded[own, : part.shape[1]]
         return found
 

@@ -177,7 +177,7 @@ class Explanation:
     effective_samples: int | None = None
     # None where the instance's kind and the options imply it.
     _vocabulary: Vocabulary | None = None
-    exact: bool = False
+    exact: bool = field(default=False, compare=False)
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:

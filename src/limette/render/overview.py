@@ -183,6 +183,15 @@ def _positions(positions: Sequence[int]) -> str:
     return f"{noun} {listed}" + (f" and {more:,} more" if more > 0 else "")
 
 
+def exact_note(explanations: Explanations) -> str:
+    """How many have exact weights, if any have."""
+    exact = sum(explanations._values("exact"))
+    if not exact:
+        return ""
+    whose = "" if exact == len(explanations) else f" of {count_of(exact, explanations)}"
+    return f"The weights{whose} are exact, with no sampling error."
+
+
 def importance_note(panel: Panel, example: Explanation) -> str:
     """What importance is, and what the panel leaves out."""
     note = "Importance is the square root of the sum of a feature's absolute weights, over the "

@@ -96,6 +96,7 @@ def _report(explanations: Explanations, room: _Room) -> Markup:
             median=whole[by_fidelity.item((unknown + len(whole) - 1) // 2)],
             bands=overview.fidelity_bands(whole),
             settled=sum(whole._values("converged")),
+            exact=sum(whole._values("exact")),
             warned=sum(map(bool, whole._values("warnings"))),
             warnings=overview.common_warnings(whole)[:_MAX_WARNINGS],
             listed=sorted(listed, key=lambda entry: entry.position),

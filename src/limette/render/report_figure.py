@@ -42,6 +42,7 @@ def whole_figure(explanations: Explanations, *, pyplot: bool) -> Figure:
     ]
     units = [f"Weight, in {wording.quantity(p.example)}" if p.example else "" for p in shown]
     note = f"{overview.importance_note(overall, whole[0])} {overview.SPREAD_NOTE}"
+    note = f"{note} {overview.exact_note(whole)}".strip()
     if unshown:
         note += f" Not shown: {counted(unshown, 'less common label')}."
     names = [line.name for panel in shown for line in panel.lines]

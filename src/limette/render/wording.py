@@ -16,6 +16,7 @@ _MAX_DRIVERS = 3
 _DRIVER_SHARE = 0.25
 # Half-widths of fidelity's interval, in points: worth a mention, and too wide for a grade.
 _UNSURE, _UNGRADED = 5, 20
+EXACT_NOTE = "Worked out from the model's own trees or coefficients, with no sampling error."
 
 
 class Phrase(NamedTuple):
@@ -146,12 +147,14 @@ def sum_note(explanation: Explanation) -> str:
 
 def trust(explanation: Explanation) -> dict[str, tuple[str, str]]:
     """Each measure of trust by its name: a figure, and what it means."""
+    if explanation.exact:
+        return {"Fidelity": _fidelity(explanation), "Weights": ("exact", EXACT_NOTE)}
     return {"Fidelity": _fidelity(explanation), "Model calls": _sampling(explanation)}
 
 
 def method_note(explanation: Explanation) -> str:
     """What it takes to name the method and to repeat the run."""
-    names = ("neighborhood", "fill", "selection", "seed")
+    names = ("neighborhood", "fill", "selection", *(() if explanation.exact else ("seed",)))
     settings = [(name, explanation.options.get(name)) for name in names]
     listed = "".join(
         f" · {name}:\xa0{short(value, 30)}" for name, value in settings if value is not None

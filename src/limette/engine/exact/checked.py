@@ -88,7 +88,10 @@ class CheckedModel:
         except NotExactError:
             # The run will show what the model itself makes of the row at fault.
             return [None] if len(rows) == 1 else [self.guides([row], options)[0] for row in rows]
-        draws, pairs = self._draw_cache(options.seed, options.budget), zip(inputs.T, _places(rows), strict=True)
+        draws, pairs = (
+            self._draw_cache(options.seed, options.budget),
+            zip(inputs.T, _places(rows), strict=True),
+        )
         return [TreeGuide(self._fitter, own, places, draws) for own, places in pairs]
 
     def explain(

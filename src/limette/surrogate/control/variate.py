@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limette.arrays import Floats, Ints
-from limette.sampling.cells import TrainingSet
+from limette.sampling.cells import Coding, TrainingSet
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.control.curve import Curve
 from limette.surrogate.control.polynomial import CellPolynomial
@@ -22,13 +22,17 @@ class ControlVariate:
     curve: Curve | None
     held_out: Floats
 
+    def predict(self, coding: Coding) -> Floats:
+        """The value at samples that it was not trained on."""
+        values = self.polynomial.predict(coding)
+        return values if self.curve is None else values + self.curve.predict(coding)
+
     def at_rows(self, sample: WeightedSample) -> Floats:
         """See `Control`, as for the others. A row that has no weight may get 0."""
         training, values = _training(sample), np.zeros(len(sample.weights))
         values[training.rows] = self.held_out
-        if (later := training.later) is not None:
-            values[training.rows.stop :] = self.polynomial.predict(later)
-            values[training.rows.stop :] += self.curve.predict(later) if self.curve else 0
+        if training.later is not None:
+            values[training.rows.stop :] = self.predict(training.later)
         return values
 
     def moments(self, sample: WeightedSample, pairs: Ints) -> tuple[float, Floats, Floats]:
