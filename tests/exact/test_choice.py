@@ -119,6 +119,9 @@ def test_a_deep_forest_is_sampled_by_a_count_unless_exact_is_forced():
     sampled = limette.TabularExplainer(model, data[:200]).explain(data[0])
     exact = limette.TabularExplainer(model, data[:200], exact=True).explain(data[0])
     assert (sampled.exact, exact.exact) == (False, True)
+    explainer = limette.TabularExplainer(model, data[:200])
+    assert all(each.exact for each in explainer.explain_many(data[:50]))
+    assert explainer.explain(data[0]) == sampled
     assert all(
         abs(a.weight - weights_of(exact)[a.name]) < 4 * a.stderr for a in sampled.attributions
     )

@@ -271,10 +271,11 @@ def test_an_output_that_is_no_sum_is_refused(make, target, clause):
 def test_a_booster_is_counted_and_its_refit_is_noticed(make, capfd):
     model = make().fit(X, Y)
     structure = read(model, X[:3])
-    nodes, trees = len(structure.terms.left), len(structure.terms.roots)
-    assert read(model, X[:3], {trees: nodes}.get).is_current()
+    left = structure.terms.left
+    nodes = (left < 0).sum() if "CatBoost" in type(model).__name__ else len(left)
+    assert read(model, X[:3], nodes).is_current()
     with pytest.raises(NotExactError, match="nodes"):
-        read(model, X[:3], {trees: nodes - 1}.get)
+        read(model, X[:3], nodes - 1)
     assert capfd.readouterr() == ("", "")
     model.fit(X, -Y)
     assert not structure.is_current()

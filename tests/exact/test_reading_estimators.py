@@ -243,7 +243,7 @@ def test_a_function_an_unfitted_model_and_a_wrong_width_are_refused():
 def test_a_large_forest_is_refused_before_it_is_converted(monkeypatch):
     monkeypatch.setattr("treelite.sklearn.import_model", None)
     with pytest.raises(NotExactError, match="nodes"):
-        read(fitted(ensemble.RandomForestRegressor(**FEW), Y), X[:3], lambda trees: 3 * trees)
+        read(fitted(ensemble.RandomForestRegressor(**FEW), Y), X[:3], 10)
 
 
 @pytest.mark.parametrize(

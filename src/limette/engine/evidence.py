@@ -6,18 +6,20 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from limette.arrays import Floats, Ints
 from limette.engine.advice import LOGIT_MARGIN, advise
 from limette.engine.doubts import doubts, notes_on_evidence
 from limette.engine.options import Options
 from limette.engine.randomness import NO_REPEATS, NOISY, Repeats
-from limette.engine.refits import Refits, leading_columns, not_kept
+from limette.engine.refits import Refit, Refits, leading_columns, not_kept
 from limette.engine.shortcut import Guide
 from limette.engine.targets import choose_target, find_target, predicted_labels
 from limette.explanation.result import Attribution, Explanation, Label, Samples
 from limette.models.protocol import Decision, Meaning, Target
 from limette.neighborhoods.base import Feature, Neighborhood
+from limette.older_pickles import reads_older_pickles
 from limette.sampling.cache import Cache
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.fit import Fit, fit_surrogate
@@ -26,6 +28,7 @@ from limette.surrogate.noise import average
 from limette.threads import one_blas_thread
 
 
+@reads_older_pickles
 @dataclass(frozen=True, slots=True, eq=False)
 class Evidence:
     """All that is needed to explain any of the model's outputs, without the model.
@@ -153,14 +156,27 @@ class Evidence:
 
     def with_samples(self, result: Explanation) -> Explanation:
         """The result, able to show its samples and to refit them."""
-        return replace(result, samples=self._samples(), _refit=_Refit(self, result))
+        return replace(result, samples=self._samples(), _refit=Refit(self, result))
 
     def for_target(self, label: Label) -> Explanation:
         """Explain another target. It has the same samples, which the caller gives it."""
         target = find_target(label, self.meaning)
         with one_blas_thread():
             result = self.explanation(target, self.fit(target))
-        return replace(result, _refit=_Refit(self, result))
+        return replace(result, _refit=Refit(self, result))
+
+    def without_data(self, result: Explanation) -> Refits | None:
+        """See `Refittable`."""
+        if not self.neighborhood.holds_data:
+            return None
+        # The neighborhood holds the data's values, and the sample sums them up. Neither may leave.
+        columns = leading_columns(self.prediction, find_target(result.target, self.meaning).columns)
+        results = {
+            target.label: self.explanation(target, self.fit(target))
+            for target in map(self.meaning.target, self.kept[0] if self.kept else columns)
+            if target.label != result.target
+        }
+        return Refits(self.meaning.labels, {result.target: result} | results)
 
     def _at_instance(self) -> Floats:
         """The answers about the instance that count."""
@@ -187,38 +203,18 @@ class Evidence:
         else:
             weights = np.append(weights, np.zeros(len(again)))
         masks, more = self.sample.masks(), self.repeats.outputs.reshape(-1, self.outputs.shape[1])
-        arrays = np.vstack([masks, masks[again]]), np.vstack([self.outputs, more]), weights
-        for array in arrays:
-            array.flags.writeable = False
-        return Samples(*arrays)
+        outputs = np.vstack([self.outputs, more])
+        return read_only_samples(np.vstack([masks, masks[again]]), outputs, weights)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Refit:
-    """`for_target`, in a form that can be pickled without the explainer's `data`."""
+_Refit = Refit  # Its name in the pickles of the first release.
 
-    evidence: Evidence
-    result: Explanation
 
-    def __call__(self, label: Label) -> Explanation:
-        return self.evidence.for_target(label)
-
-    def __deepcopy__(self, memo: object) -> "_Refit":
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        evidence, own = self.evidence, self.result.target
-        if not evidence.neighborhood.holds_data:
-            return _Refit, (evidence, self.result)
-        # The neighborhood holds the data's values, and the sample sums them up. Neither may leave.
-        columns = leading_columns(evidence.prediction, find_target(own, evidence.meaning).columns)
-        targets = map(evidence.meaning.target, evidence.kept[0] if evidence.kept else columns)
-        results = {
-            target.label: evidence.explanation(target, evidence.fit(target))
-            for target in targets
-            if target.label != own
-        }
-        return Refits, (evidence.meaning.labels, {own: self.result} | results)
+def read_only_samples(masks: NDArray[Any], outputs: Floats, weights: Floats) -> Samples:
+    """It takes over the arrays."""
+    for array in (masks, outputs, weights):
+        array.flags.writeable = False
+    return Samples(masks, outputs, weights)
 
 
 def _attributions(fit: Fit, describe: Callable[[int], Feature]) -> tuple[Attribution, ...]:

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from limette.errors import LimetteError, check_choice, check_count, check_positive
 from limette.explanation.instances import Cell
 from limette.explanation.result import Label
+from limette.older_pickles import reads_older_pickles
 from limette.surrogate.selection import Selection
 
 Link: TypeAlias = Literal["identity", "logit", "auto"]
@@ -34,6 +35,7 @@ def _check_budget(option: str, given: object) -> int:
     return count
 
 
+@reads_older_pickles
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
     """Checked options. `Explainer.explain` documents those that are not listed.
@@ -42,6 +44,7 @@ class Options:
         settings: What results keep: the explainer's options, to which the `RECORDED` are added.
         comparable: Whether two classes default to the second, so that signs can be compared.
         keeps_every_output: However many there are.
+        instances: How many the call explains.
         chose_logits: What `link="auto"` has come to, once it has.
     """
 
@@ -57,6 +60,7 @@ class Options:
     target: Label | None = None
     comparable: bool = False
     keeps_every_output: bool = False
+    instances: int = 1
     chose_logits: bool | None = None
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
-"""What `for_target` can still explain where not all the evidence is kept."""
+"""`for_target`, and what it can still explain where not all the evidence is kept."""
 
 from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -37,6 +38,35 @@ class Refits:
         if (result := self.results.get(label)) is None:
             raise not_kept(label, len(self.results), len(self.labels))
         return replace(result, _refit=self)
+
+
+class Refittable(Protocol):
+    """Evidence from which other targets can be explained."""
+
+    def for_target(self, label: Label) -> Explanation:
+        """Without its samples, which the caller gives it."""
+
+    def without_data(self, result: Explanation) -> Refits | None:
+        """What to pickle in its place, if it holds values of the explainer's `data`."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Refit:
+    """One result's `for_target`, in a form that can be pickled."""
+
+    evidence: Refittable
+    result: Explanation
+
+    def __call__(self, label: Label) -> Explanation:
+        return self.evidence.for_target(label)
+
+    def __deepcopy__(self, memo: object) -> "Refit":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if (refits := self.evidence.without_data(self.result)) is None:
+            return Refit, (self.evidence, self.result)
+        return Refits, (refits.labels, refits.results)
 
 
 def not_kept(label: Label, kept: int, count: int) -> LimetteError:

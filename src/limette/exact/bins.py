@@ -107,7 +107,8 @@ class BinsFitter(Fitter):
     def _share_drawn_from(self, rows: Rows, feature: int, level: int) -> Floats:
         bins = rows.places[:, feature]
         inside = self._sizes[feature][bins] / self._total
-        return np.where(bins == self.model.marginals[feature].bins[level], inside, 1 - inside)
+        is_inside = bins == self.model.marginals[feature].bins[level]
+        return np.asarray(np.where(is_inside, inside, 1 - inside))
 
     def _own_draws(self, rows: Rows, row: int) -> tuple[Bools, Floats]:
         """From one row's neighborhood: (features, draws) of which are off, and their inputs."""
@@ -128,4 +129,4 @@ class BinsFitter(Fitter):
         return np.transpose([sizes[own] for sizes, own in pairs])
 
     def _shares(self, places: Ints) -> Floats:
-        return np.maximum(self._bin_sizes(places) / self._total, UNSEEN_SHARE)
+        return np.asarray(np.maximum(self._bin_sizes(places) / self._total, UNSEEN_SHARE))

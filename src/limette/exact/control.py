@@ -95,7 +95,7 @@ class TreeGuide:
         sums = model.sums_at(model.inputs_at(levels[:, asked], self._inputs))[:, 0]
         if not np.allclose(sigmoid(sums), chances[asked], rtol=_AGREEMENT, atol=_NEAR_ZERO):
             return None
-        log_odds = np.log(clipped / (1 - clipped))
+        log_odds: Floats = np.log(clipped / (1 - clipped))
         log_odds[asked] = sums
         return log_odds
 

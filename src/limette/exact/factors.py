@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from limette.arrays import Bools, Floats, Ints
-from limette.exact.paths import Paths, Splits
+from limette.exact.paths import Paths
 from limette.exact.polynomial import Polynomial, times
+from limette.exact.splits import Splits
 from limette.exact.structure import Linear, Trees
 from limette.exact.subtrees import Subtrees
 from limette.exact.tabulation import Tabulation

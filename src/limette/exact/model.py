@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from limette.arrays import Floats, Ints
 from limette.exact.factors import Factors, LinearFactors, TreeFactors
-from limette.exact.structure import NotExactError, Structure, Trees
+from limette.exact.structure import NotExactError, Structure, TooLargeError, Trees
 from limette.exact.sums import Sum
 from limette.neighborhoods.tabular.dense import DenseTable
 from limette.sampling.sample import WeightedSample
@@ -51,7 +51,7 @@ class TableModel:
         counts = [marginal.counts for marginal in self.marginals]
         sizes = np.array(list(map(len, counts)))
         if bounded and sizes[owners].sum() > _MAX_NUMBERS + 4 * sizes.sum():
-            raise NotExactError("the pipeline makes too many columns of too many values")
+            raise TooLargeError("the pipeline makes too many columns of too many values")
         terms, by_level = structure.terms, self._by_level(sizes, len(owners))
         self.factors: Factors = (
             TreeFactors(terms, owners, by_level, counts)

@@ -10,14 +10,18 @@ from limette.arrays import Bools, Floats, Ints
 
 
 class NotExactError(Exception):
-    """Why the weights must be sampled: a clause that can follow "because".
+    """Why the weights must be sampled: a clause that can follow "because"."""
 
-    `differs` says that the model gave another output than what was read of it.
-    """
 
-    def __init__(self, reason: str, differs: bool = False) -> None:
-        super().__init__(reason)
-        self.differs = differs
+class TooLargeError(NotExactError):
+    """The model could be read, but that would cost more than sampling."""
+
+
+class MisreadError(NotExactError):
+    """The model itself says otherwise than what was read of it."""
+
+    def __str__(self) -> str:
+        return "what was read of the model does not give the model's own outputs"
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from limette.arrays import Ints
-from limette.exact.paths import Paths, Splits, padded
+from limette.exact.paths import Paths, padded
+from limette.exact.splits import Splits
 from limette.exact.structure import Trees
 
 # With more tests, a group's rows fall into so many classes that it saves less than it costs.

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Literal
 
 from limette.engine.batching import Sender
@@ -118,7 +119,8 @@ class Explainer(ABC):
         """Explain many instances, which share batches and, where they can, samples.
 
         Item i is what `explain` gives for instance i with the same options and target, without
-        its `samples`. But `link="auto"` makes one choice for all, so that weights can be added up.
+        its `samples`. But `link="auto"` makes one choice for all, so that weights can be added up,
+        and many rows get exact weights from trees that are too large to read for one.
         Options that are not listed here are as in `explain`.
 
         Args:
@@ -152,16 +154,16 @@ class Explainer(ABC):
             comparable=True,
         )
         check_choice("on_error", on_error, ("raise", "skip"))
+        collected = self._collect(instances)
         job = Job(
             neighborhoods=self._neighborhoods,
             model_for=self._model_for,
             shortcut=self._shortcut,
-            options=options,
+            options=replace(options, instances=len(collected)),
             batch_size=self._batch_size,
             skips=on_error == "skip",
             checkpointed=checkpoint is not None,
         )
-        collected = self._collect(instances)
         if not job.skips:
             self._check_all(collected)
         return explain_all(job, collected, executor, checkpoint, progress)

@@ -10,8 +10,10 @@ from limette.arrays import Floats
 from limette.engine.batching import Sender
 from limette.engine.exact.evidence import ExactEvidence
 from limette.engine.exact.outputs import Outputs
+from limette.engine.exact.results import Answered
 from limette.engine.options import Options
 from limette.engine.shortcut import Guide
+from limette.engine.targets import predicted_labels
 from limette.exact.bins import BinsFitter
 from limette.exact.control import TreeGuide, has_tree_control
 from limette.exact.fitter import Fitter, Rows
@@ -114,11 +116,15 @@ class CheckedModel:
                 if len(rows) > 1:
                     raise  # Fewer will be tried.
                 return [error]
+            meaning = self._outputs.meaning
+            labels = {own: predicted_labels(meaning, own) for own in set(decisions)}
+            answered = [
+                Answered(row, own, labels[decision], decision.threshold if decision else None)
+                for row, own, decision in zip(rows, outputs, decisions, strict=True)
+            ]
             read = Rows(inputs, self._read.factors.at(inputs), _places(rows))
             options = options.decided(self._outputs.log_odds)
-            evidence = ExactEvidence(
-                self._fitter, self._outputs, options, forced, rows, read, outputs, decisions
-            )
+            evidence = ExactEvidence(self._fitter, self._outputs, options, forced, answered, read)
             return [evidence.whole()] if whole else evidence.explanations()
 
     def _answers(self, sender: Sender) -> Floats:

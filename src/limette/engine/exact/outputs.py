@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limette.arrays import Bools, Floats
-from limette.exact.structure import NotExactError, Structure
+from limette.exact.structure import MisreadError, Structure
 from limette.models.protocol import Meaning
 from limette.surrogate.links import sigmoid
 
@@ -48,7 +48,7 @@ class Outputs:
                 )
                 if found.agree(sums, outputs).all():
                     return found
-        raise NotExactError("what was read of the model does not give the model's own outputs")
+        raise MisreadError
 
     def of(self, sums: Floats) -> Floats:
         """The model's outputs at (rows, sums)."""

@@ -1,5 +1,6 @@
 """Decide, for each row of a table, between exact weights and sampling."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -9,7 +10,7 @@ from limette.engine.batching import Sender
 from limette.engine.options import Options
 from limette.engine.shortcut import Start
 from limette.errors import LimetteError
-from limette.exact.structure import NotExactError
+from limette.exact.structure import MisreadError, NotExactError, TooLargeError
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
 from limette.neighborhoods.tabular.dense import DenseTable
@@ -18,8 +19,10 @@ from limette.sampling.kernels import Kernel
 if TYPE_CHECKING:
     from limette.engine.exact.checked import CheckedModel
 
-# Sampling costs a fixed amount and some for each tree, and reading costs some for each node.
-_FREE_NODES, _NODES_PER_TREE = 100_000, 600
+# Reading so many nodes costs about twice as much as sampling around one row.
+_MAX_NODES = 70_000
+# For so many rows reading hardly counts. Past this many nodes, each row costs more than sampling.
+_MANY_ROWS, _MAX_NODES_FOR_MANY = 50, 700_000
 
 
 def not_exact(reason: object) -> LimetteError:
@@ -44,7 +47,9 @@ class ExactShortcut:
         self._arguments = given, model, table, kernel, forced
         self._given, self._model, self._table, self._kernel, self._forced = self._arguments
         self._lock = threading.Lock()
-        self._checked: CheckedModel | str = ""  # or why there is none
+        self._checked: CheckedModel | NotExactError = NotExactError()
+        # The limit under which that was read, and whether the model is still as it was.
+        self._max_nodes = 0.0
         self._is_current: Callable[[], bool] = lambda: False
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -61,8 +66,8 @@ class ExactShortcut:
     def _take(
         self, neighborhoods: Sequence[Any], options: Options, sender: Sender, whole: bool
     ) -> list[Start]:
-        checked = self._current(sender)
-        if isinstance(checked, str):
+        checked = self._current(options, sender)
+        if isinstance(checked, NotExactError):
             return [self._sampled(checked)] * len(neighborhoods)
         if reason := checked.why_not(options):
             self._sampled(reason)
@@ -78,10 +83,8 @@ class ExactShortcut:
                 else checked.explain(rows, options, sender, forced=self._forced, whole=whole)
             )
             found |= zip(places, starts, strict=True)
-        differs = any(
-            isinstance(start, NotExactError) and start.differs for start in found.values()
-        )
-        if differs and not checked.still_agrees(sender):  # It has changed in a way that was missed.
+        misread = any(isinstance(start, MisreadError) for start in found.values())
+        if misread and not checked.still_agrees(sender):  # It has changed in a way that was missed.
             self._is_current = lambda: False
             return self._take(neighborhoods, options, sender, whole)
         ordered = (found[place] for place in range(len(found)))
@@ -92,27 +95,31 @@ class ExactShortcut:
             raise not_exact(reason)
         return None
 
-    def _current(self, sender: Sender) -> "CheckedModel | str":
-        from limette.exact.reading import Watch, read
-
+    def _current(self, options: Options, sender: Sender) -> "CheckedModel | NotExactError":
+        """What a call gets depends on its own size, and never on the calls before it."""
+        limits = [math.inf] if self._forced else [_MAX_NODES]
+        if options.instances >= _MANY_ROWS:
+            limits.append(_MAX_NODES_FOR_MANY)
         with self._lock:
             if not self._is_current():
-                is_current = Watch(self._given).is_current
-                try:
-                    limit = None if self._forced else _most_nodes
-                    structure = read(self._given, self._table.example(), limit)
-                    is_current = structure.is_current
-                    # Only now, as it brings in SciPy.
-                    from limette.engine.exact.checked import CheckedModel
+                self._read(limits[0], sender)
+            if isinstance(self._checked, TooLargeError) and self._max_nodes < limits[-1]:
+                self._read(limits[-1], sender)
+            return self._checked if self._max_nodes <= max(limits) else TooLargeError()
 
-                    self._checked = CheckedModel(
-                        structure, self._table, self._kernel, self._model, sender, not self._forced
-                    )
-                except NotExactError as error:
-                    self._checked = str(error)
-                self._is_current = is_current
-            return self._checked
+    def _read(self, max_nodes: float, sender: Sender) -> None:
+        from limette.exact.reading import Watch, read
 
+        is_current = Watch(self._given).is_current
+        try:
+            structure = read(self._given, self._table.example(), max_nodes)
+            is_current = structure.is_current
+            # Only now, as it brings in SciPy.
+            from limette.engine.exact.checked import CheckedModel
 
-def _most_nodes(trees: int) -> int:
-    return _FREE_NODES + _NODES_PER_TREE * trees
+            self._checked = CheckedModel(
+                structure, self._table, self._kernel, self._model, sender, not self._forced
+            )
+        except NotExactError as error:
+            self._checked = error.with_traceback(None)
+        self._max_nodes, self._is_current = max_nodes, is_current

@@ -60,7 +60,8 @@ class _Nodes:
 def read(model: Any, request: Request) -> Structure:
     link = _link(model, request.method)
     leaves = model.get_tree_leaf_counts().astype(np.intp)
-    request.check_size(len(leaves), int((2 * leaves - 1).sum()))
+    # A level's nodes are usually all one test, so these trees cost half as much as others.
+    request.check_size(len(leaves), int(leaves.sum()))
     given = tables.positions_by_name(request.example, model.feature_names_, as_text=True)
     exported = export(model)
     splits = _splits(exported.features_info, given)

@@ -1,8 +1,8 @@
 """Find the estimator within what the user gave, and hand it to its reader."""
 
 import inspect
+import math
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -46,13 +46,13 @@ _HOLDERS = named("sklearn", "FrozenEstimator FixedThresholdClassifier TunedThres
 _ELIMINATORS = named("sklearn", "RFE RFECV")
 
 
-def read(model: Any, example: Any, max_nodes: Callable[[int], float] | None = None) -> Structure:
+def read(model: Any, example: Any, max_nodes: float = math.inf) -> Structure:
     """The structure of the method that `adapt` would call.
 
     Args:
         model: An estimator, a pipeline, a native booster, or a bound method of one.
         example: A few rows, with the type, columns and dtypes that the model will be given.
-        max_nodes: From the number of trees to the most nodes worth reading.
+        max_nodes: The most nodes that are worth reading.
 
     Raises:
         NotExactError: If the model cannot be read.
@@ -67,7 +67,7 @@ def read(model: Any, example: Any, max_nodes: Callable[[int], float] | None = No
         raise NotExactError(f"reading the model failed ({type(error).__name__})") from error
 
 
-def _read(model: Any, example: Any, max_nodes: Callable[[int], float] | None) -> Structure:
+def _read(model: Any, example: Any, max_nodes: float) -> Structure:
     owner, method = _owner_and_method(model)
     steps, estimator = _unwrap(owner)
     reader = _READERS.get(kind_of(estimator) or "")

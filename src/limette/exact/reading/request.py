@@ -1,11 +1,11 @@
 """What every reader is asked, and the refusals that they share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from limette.arrays import Floats
-from limette.exact.structure import NotExactError
+from limette.exact.structure import NotExactError, TooLargeError
 
 Sources: TypeAlias = tuple[frozenset[int], ...]
 Link: TypeAlias = Literal["identity", "logit"]
@@ -19,19 +19,19 @@ class Request:
         method: The method that is explained.
         example: A few rows as they reach the estimator. They may be sparse.
         sources: For each of their columns, the user's columns that it depends on.
-        max_nodes: From the number of trees to the most nodes worth reading.
+        max_nodes: The most nodes that are worth reading.
     """
 
     method: str
     example: Any
     sources: Sources
-    max_nodes: Callable[[int], float] | None
+    max_nodes: float
 
     def check_size(self, trees: int, nodes: int) -> None:
         if not trees:
             raise NotExactError("the model has no trees")
-        if self.max_nodes is not None and nodes > self.max_nodes(trees):
-            raise NotExactError(f"the model's {nodes:,} nodes cost more to read than to sample")
+        if nodes > self.max_nodes:
+            raise TooLargeError("the model's trees have too many nodes")
 
     def check_width(self, width: int) -> None:
         if width != len(self.sources):
