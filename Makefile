@@ -25,7 +25,7 @@ test-floors:
 	$(MAKE) VENV=$(FLOORS_VENV) _test-floors
 
 _test-floors: $(VENV)/.has-floors
-	$(PYTEST) tests/views tests/images tests/tables tests/cli tests/release \
+	$(PYTEST) tests/views tests/images tests/tables tests/exact tests/cli tests/release \
 		tests/text/test_sentences.py tests/text/test_tokens.py \
 		tests/engine/test_every_explainer.py tests/sets/test_checkpoint*.py tests/sets/test_picks.py
 
@@ -66,7 +66,7 @@ $(VENV)/.has-floors: pyproject.toml .ci/floors.py | $(VENV)/.has-pip
 	touch $@
 
 $(VENV)/.has-bench: $(VENV)/.has-test
-	$(INSTALL) shap
+	$(INSTALL) --group bench
 	touch $@
 
 # torch goes first, so that no package that depends on it picks another build.

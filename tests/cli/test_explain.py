@@ -23,7 +23,7 @@ def test_a_row_is_explained_as_the_library_does_it(run):
     flags = (
         "--neighborhood bins --bins 3 --categorical B --group ac=a,c --kernel-width 2 --target 0"
     )
-    flags += " --num-features all --link logit --seed 3 --num-samples 200 --row 1"
+    flags += " --num-features all --link logit --seed 3 --num-samples 200 --row 1 --no-exact"
     form = run.json(
         "explain",
         run.give(model),
@@ -41,6 +41,7 @@ def test_a_row_is_explained_as_the_library_does_it(run):
         categorical=["b"],
         groups={"ac": ["a", "c"]},
         kernel_width=2,
+        exact=False,
     )
     expected = explainer.explain(
         ROWS[4:], target=0, num_features=None, link="logit", seed=3, num_samples=200

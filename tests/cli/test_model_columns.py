@@ -45,12 +45,13 @@ MODELS = {
 
 
 @pytest.mark.parametrize("make", MODELS.values(), ids=MODELS)
-def test_categories_are_the_models_own_even_where_the_file_has_only_some(run, make):
+@pytest.mark.parametrize("way", [[], ["--no-exact"]], ids=["default", "sampled"])
+def test_categories_are_the_models_own_even_where_the_file_has_only_some(run, make, way):
     model = make().fit(TRAIN, PRICE)
     rows = TRAIN.iloc[[1, 2, 5]]
     rows.to_csv("t.csv", index=False)
     for row, expected in enumerate(model.predict(rows)):
-        flags = ["--table", "t.csv", "--row", row, "--num-samples", 32]
+        flags = ["--table", "t.csv", "--row", row, "--num-samples", 32, *way]
         assert run.json("explain", run.give(model), *flags)["prediction"] == pytest.approx(expected)
 
 
@@ -145,4 +146,4 @@ def test_a_model_fitted_on_an_array_gets_an_array_of_its_width(run, recwarn):
     form = run.json("explain", model, *table, "--drop", "id")
     assert form["prediction"] == pytest.approx(5)
     assert form["instance"]["names"] == ["a", "b"]
-    assert not recwarn
+    assert not [str(warning.message) for warning in recwarn]

@@ -20,7 +20,8 @@ every_kind = pytest.mark.parametrize("kind", KINDS)
 def test_a_narrow_kernel_gives_what_redrawing_one_column_costs(width):
     data, labels = load_breast_cancer(return_X_y=True)
     model = make_pipeline(StandardScaler(), LogisticRegression()).fit(data, labels)
-    result = limette.TabularExplainer(model, data, kernel_width=width).explain(data[13])
+    explainer = limette.TabularExplainer(model, data, kernel_width=width, exact=False)
+    result = explainer.explain(data[13])
     redrawn = np.where(np.arange(30) == 21, data, data[13])
     expected = result.prediction - model.predict_proba(redrawn)[:, result.target].mean()
     leading = result.attributions[0]

@@ -140,8 +140,8 @@ def decides(model):
     )
 
 
-def check(model, rows):
-    explainer = TabularExplainer(model, rows)
+def check(model, rows, exact):
+    explainer = TabularExplainer(model, rows, exact=exact)
     many = explainer.explain_many(rows[:12], num_samples=16)
     outputs, predicted = own_outputs(model, rows[:12]), model.predict(rows[:12])
     if outputs is not None:
@@ -171,4 +171,5 @@ def test_an_estimator_is_explained_as_it_predicts_or_refused(name):
     fits = list(fitted(name))
     assert fits
     for model, rows in fits:
-        check(model, rows)
+        for exact in (None, False):
+            check(model, rows, exact)

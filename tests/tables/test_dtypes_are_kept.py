@@ -134,11 +134,12 @@ def test_a_pipeline_can_select_columns_by_name(neighborhood):
     ],
     ids=["xgboost", "lightgbm"],
 )
-def test_boosters_see_the_category_and_not_its_code(model):
+@pytest.mark.parametrize("exact", [None, False])
+def test_boosters_see_the_category_and_not_its_code(model, exact):
     frame = pd.DataFrame({"size": pd.Categorical([10, 20, 30] * 100), "x": np.arange(300.0)})
     model.fit(frame, (frame["size"] == 20).astype(int))
     for position in range(3):
-        found = explain(model, frame, frame.iloc[position], num_samples=256)
+        found = explain(model, frame, frame.iloc[position], exact=exact, num_samples=256)
         expected = model.predict_proba(frame.iloc[[position]])[0]
         assert list(found.outputs.values()) == pytest.approx(expected)
         assert found.attributions[0].description == f"size = {frame['size'][position]}"

@@ -106,7 +106,7 @@ def test_each_column_feeds_its_own_input():
     for rows in (frame.iloc[:, ::-1].astype({"kind": "category"}), pl.from_pandas(frame)):
         np.testing.assert_allclose(adapt(graph)(rows, 50), expected, atol=1e-5)
     ours, theirs = (
-        TabularExplainer(model, frame).explain(frame.iloc[0], num_samples=256)
+        TabularExplainer(model, frame, exact=False).explain(frame.iloc[0], num_samples=256)
         for model in (graph, pipeline)
     )
     assert dict(ours.as_list()) == pytest.approx(dict(theirs.as_list()), abs=1e-3)
