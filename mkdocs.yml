@@ -13,6 +13,8 @@ nav:
       - text.md
       - images.md
       - models.md
+      - exact.md
+      - shapley.md
       - neural.md
       - reports.md
       - data-sets.md
