@@ -11,7 +11,7 @@ import pytest
 from matplotlib.text import Text
 from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors, tree
-from xgboost import XGBClassifier
+from xgboost import XGBClassifier, XGBRegressor
 
 import limette
 from limette.exact import reading
@@ -194,7 +194,39 @@ def test_where_log_odds_are_clipped_they_are_sampled_as_before():
     found = limette.TabularExplainer(model, DATA).explain(row, link="logit")
     before = limette.TabularExplainer(model, DATA, exact=False).explain(row, link="logit")
     assert found.attributions == before.attributions
-    assert any("clipped" in warning for warning in found.warnings)
+    assert 'try link="auto"' in found.warnings[0]
+
+
+@pytest.mark.parametrize("options", [{"neighborhood": "bins"}, {"kernel_width": 0.25}])
+def test_clipping_counts_where_a_weight_rests_on_it_however_rare_that_is(options):
+    data = (np.random.default_rng(0).random((2000, 3)) < [0.002, 0.5, 0.5]) * 1.0
+    model = linear_model.LogisticRegression().fit(data, data[:, 1])
+    model.coef_, model.intercept_ = np.array([[-30.0, 1, 0]]), np.zeros(1)
+    row = [0.0, 1, 1] if "neighborhood" in options else [1.0, 1, 1]
+    assert not limette.TabularExplainer(model, data, **options).explain(row, link="logit").exact
+
+
+def test_a_model_that_rounds_its_sum_away_is_sampled():
+    model = XGBRegressor(n_estimators=30).fit(DATA, LABEL + 1e7)
+    assert not limette.TabularExplainer(model, DATA).explain(ROW).exact
+
+
+def test_a_column_far_from_zero_costs_no_digits():
+    rng = np.random.default_rng(0)
+    data = rng.normal(size=(500, 4)) * [1, 1, 1, 1000] + [0, 0, 0, 1.7e15]
+    model = linear_model.LinearRegression().fit(data, data[:, 0])
+    model.coef_, model.intercept_ = np.array([0.03, 0.05, 0.04, 1e-9]), -1.7e6
+    found = limette.TabularExplainer(model, data).explain([1, 1, 1, 1.7e15], num_features=3)
+    assert found.exact
+    expected = model.coef_[:3] * (1 - data[:, :3].mean(axis=0))
+    assert [a.weight for a in found.attributions] == pytest.approx(sorted(expected)[::-1], 1e-9)
+
+
+def test_many_classes_count_towards_the_size():
+    rng = np.random.default_rng(0)
+    data = rng.normal(size=(3000, 2))
+    model = tree.DecisionTreeClassifier().fit(data, rng.integers(0, 200, 3000))
+    assert not limette.TabularExplainer(model, data).explain(data[0], num_samples=64).exact
 
 
 def test_forced_or_chosen_log_odds_are_never_clipped():
@@ -207,9 +239,12 @@ def test_forced_or_chosen_log_odds_are_never_clipped():
     assert not chosen.warnings
 
 
-def test_a_sigmoid_of_the_explainers_own_is_exact_in_log_odds():
-    model = linear_model.RidgeClassifier().fit(DATA, LABEL > 0)
-    found = limette.TabularExplainer(model, DATA, activation="sigmoid").explain(ROW, link="auto")
+@pytest.mark.parametrize("model", [linear_model.Ridge(), XGBRegressor(n_estimators=20)])
+def test_a_sigmoid_of_the_explainers_own_is_exact_in_log_odds(model):
+    model.fit(DATA, LABEL)
+    found = limette.TabularExplainer(model, DATA, activation="sigmoid").explain(
+        ROW, link="auto", target=1
+    )
     plain = limette.TabularExplainer(model, DATA).explain(ROW)
     assert (found.exact, found.unit) == (True, "log-odds")
     assert weights_of(found) == pytest.approx(weights_of(plain))
@@ -315,16 +350,17 @@ def test_a_row_that_the_model_refuses_costs_only_itself():
     assert caught.value.finished.indices == tuple(range(20))
 
 
-def test_fidelity_among_many_features_is_as_sure_as_it_says():
+@pytest.mark.parametrize("width", [None, 0.5])
+def test_fidelity_among_many_features_is_as_sure_as_it_says(width):
     rng = np.random.default_rng(0)
     data = rng.integers(0, 2, (500, 9)) * 1.0
     label = data[:, :4].prod(axis=1) * 4 + data[:, 4] * data[:, 5] + data[:, 6:].sum(axis=1) / 3
     model = ensemble.ExtraTreesRegressor(5, max_depth=7, random_state=0).fit(data, label)
-    many = limette.TabularExplainer(model, data).explain_many(data[:12])
+    many = limette.TabularExplainer(model, data, kernel_width=width).explain_many(data[:30])[:6]
     frame = pd.DataFrame(data)
     for row, found in enumerate(many):
         truth = enumeration.by_values(
-            lambda t: model.predict(t.to_numpy()), frame, frame[row : row + 1]
+            lambda t: model.predict(t.to_numpy()), frame, frame[row : row + 1], width
         )
         assert 0 < found.fidelity_stderr < 0.06
         assert abs(found.fidelity - truth.fidelity) < 3.5 * found.fidelity_stderr

@@ -85,3 +85,11 @@ def test_one_seed_gives_one_answer_whatever_came_before(model):
     first = explainer.explain(DATA[:1], target=1)
     assert explainer.explain(DATA[:1], target=1, seed=1) != first
     assert explainer.explain(DATA[:1], target=1) == first == explainer.explain_many(DATA[:3])[0]
+
+
+def test_a_rare_leaf_that_no_sample_met_is_not_taken_for_settled():
+    data = np.random.default_rng(0).normal(size=(20_000, 4))
+    model = LGBMClassifier(min_child_samples=2, verbose=-1).fit(data, data[:, :2].min(axis=1) > 2)
+    explainer = limette.TabularExplainer(model, data)
+    for seed in range(8):
+        assert not explainer.explain(np.zeros(4), seed=seed, max_samples=4096).converged

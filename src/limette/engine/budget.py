@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from limette.engine import randomness
 from limette.engine.options import Options
 from limette.sampling.design import FIRST_ROUND, Design, DrawsBaseline
@@ -12,6 +14,7 @@ from limette.surrogate.fit import Fit, is_screened
 # Aim a little past the estimated need, as another round costs more than a few spare calls.
 _OVERSHOOT = 1.1
 _MAX_GROWTH = 4
+_CALLS_BY_WEIGHT = 20
 
 
 def growth(fit: Fit, sample: WeightedSample, calls: int, options: Options) -> float:
@@ -39,9 +42,19 @@ def baseline_calls(design: Design) -> int:
 
 
 def guided_first_round(design: Design, options: Options) -> int:
-    """Its calls where the model is known to be steady, and so is what it makes of rare values."""
+    """Its calls where the model is known to be steady, and so is each rare value's own effect."""
     wanted = max(2 * FIRST_ROUND, 2 * design.features) + baseline_calls(design)
     return options.num_samples or round_up(wanted, options.budget)
+
+
+def calls_to_trust_guide(fit: Fit) -> float:
+    """A guide leaves such small residuals that nothing shows if a rare leaf was never met.
+
+    What n calls all missed may move a probability's weight by several n-ths. So the smaller the
+    weights are, the more calls it takes for that to be only a part of them.
+    """
+    largest = float(np.abs(fit.weights).max(initial=0))
+    return _CALLS_BY_WEIGHT / largest if largest else math.inf
 
 
 def first_round(design: Design, options: Options) -> tuple[int, int]:

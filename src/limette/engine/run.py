@@ -58,7 +58,7 @@ class Run:
         cache: Cache | None = None,
         guide: Guide | None = None,
     ) -> None:
-        self._guide = guide
+        self._guide, self._least_calls = guide, 0.0
         self.model, self.neighborhood, self._options = model, neighborhood, options
         self.cache = Cache() if cache is None else cache
         self._answers = Answers(neighborhood, self.cache)
@@ -203,7 +203,13 @@ class Run:
         self._options = options = evidence.options
 
         exact = sample.exhaustive and self._verdict not in NOISY
+        if self._guide is not None and not (exact or options.logits):
+            self._least_calls = budget.calls_to_trust_guide(fit)
+            if self._least_calls > options.budget:  # Go on as if nothing were known.
+                self._guide, self._least_calls = None, budget.first_round(self._design, options)[0]
+                return self._fit_round
         growth = 1 if exact else budget.growth(fit, sample, self._calls, options)
+        growth = max(growth, self._least_calls / self._calls)
         if growth == 1 or self._calls >= options.budget:
             self.evidence, self.fit = evidence, fit
             return None

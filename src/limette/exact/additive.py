@@ -54,7 +54,7 @@ class Decomposition:
         self.effects[self._used] = factors.in_cells(derivatives)
         self.effects[:, -1] = np.bincount(self._owners, derivatives * self._own, d)
         self.effects -= np.bincount(self._owners, derivatives * means, d)[:, None]
-        self.constant = self._mean + float(fitter.model.structure.offsets[0])
+        self.constant = self._mean + float(fitter.model.offsets[0])
 
     def index_at(self, levels: Ints) -> Floats:
         """The sum of the effects, at (features, rows) of levels. -1 is the row's own value."""

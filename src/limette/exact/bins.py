@@ -6,7 +6,9 @@ from typing import final
 import numpy as np
 
 from limette.arrays import Bools, Floats, Ints
-from limette.exact.fitter import Fits, Fitter, Rows
+from limette.exact.clipping import Reach
+from limette.exact.fits import Fits
+from limette.exact.fitter import Fitter, Rows
 from limette.exact.model import TableModel
 from limette.sampling.covariance import Covariance
 from limette.sampling.kernels import Kernel
@@ -66,6 +68,7 @@ class BinsFitter(Fitter):
             mean[some], found = own.slopes(*states, law.mean[some].T, some - some[0])
             slopes[some] = found.T
         singles, when_on = slopes * law.covariance.diagonal, mean[:, None] - slopes * law.mean
+        given = np.hstack([when_on, when_on + slopes])
         return Fits(
             own=own.at(rows.tested),
             mean=mean,
@@ -73,15 +76,16 @@ class BinsFitter(Fitter):
             slopes=slopes,
             at_instance=mean - (slopes * law.mean).sum(axis=1),
             explained=(slopes * singles).sum(axis=1),
-            # A rare bin's weight rests on the outputs within it, however little they count.
-            probes=np.column_stack([when_on.min(axis=1), when_on.max(axis=1)]),
-            probe_shares=np.full(2, 0.5),
-            probe_spreads=np.ones(2),
+            probes=np.column_stack([given.min(axis=1), given.max(axis=1)]),
         )
+
+    def reach(self, fits: Fits) -> Reach:
+        """A weight rests on the outputs within a bin and outside it, however rare either is."""
+        return Reach(fits.probes, np.ones(2), np.ones(2))
 
     def _unexplained(self, column: int, rows: Rows, fits: Fits) -> tuple[Floats, Floats]:
         model, kept = self.model, np.exp(-self._decay)
-        draws, offset = model.draws(_DRAWS), model.structure.offsets[column]
+        draws, offset = model.draws(_DRAWS), model.offsets[column]
         bins = np.array([m.bins[own] for m, own in zip(model.marginals, draws.levels, strict=True)])
         sums, rounding = draws.sums[:, column] - offset, fits.rounding()
         shares = self._shares(rows.places)

@@ -31,7 +31,10 @@ class Factors(ABC):
         owners: Each factor's, ascending from -1.
         counts: For each feature, how often each of its levels is in the data.
         features: How many there are.
+        constants: What each sum has beyond its polynomial and the model's own offset.
     """
+
+    constants: Floats | float = 0.0
 
     def __init__(self, input_owners: Ints, owners: Ints, counts: Sequence[Ints]) -> None:
         self.input_owners, self.owners = input_owners, owners
@@ -66,7 +69,7 @@ class Factors(ABC):
 
 @final
 class LinearFactors(Factors):
-    """Each input is a factor."""
+    """Each input is a factor, less a usual value, so that a large one costs no digits."""
 
     def __init__(
         self, linear: Linear, input_owners: Ints, by_level: Sequence[Floats], counts: Sequence[Ints]
@@ -74,6 +77,9 @@ class LinearFactors(Factors):
         """`by_level` has each feature's inputs at each of its levels."""
         self._by_level, self._order = by_level, np.argsort(input_owners, kind="stable")
         self._coefficients = linear.coefficients[self._order]
+        self._centres = [own[:, own.shape[1] // 2, None] for own in by_level]
+        self._all_centres = np.concatenate(self._centres)
+        self.constants = self._all_centres[:, 0] @ self._coefficients
         super().__init__(input_owners, np.append(-1, input_owners[self._order]), counts)
 
     def polynomial(self, column: int) -> Polynomial:
@@ -81,13 +87,14 @@ class LinearFactors(Factors):
         return Polynomial(terms, self._coefficients[:, column], len(self.owners))
 
     def at(self, inputs: Floats) -> Floats:
-        return np.vstack([np.ones(inputs.shape[1]), inputs[self._order]])
+        return np.vstack([np.ones(inputs.shape[1]), inputs[self._order] - self._all_centres])
 
     def inputs_at(self, feature: int, levels: Ints) -> Floats:
         return self._by_level[feature].take(levels, 1)
 
     def totals(self, feature: int, levels: slice) -> Floats:
-        return self._by_level[feature][:, levels] @ self.counts[feature][levels]
+        centred = self._by_level[feature][:, levels] - self._centres[feature]
+        return centred @ self.counts[feature][levels]
 
 
 @final

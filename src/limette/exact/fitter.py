@@ -1,13 +1,14 @@
 """From one of a model's sums to the surrogates of many rows, whatever the neighborhood."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from limette.arrays import Bools, Floats, Ints
+from limette.arrays import Floats, Ints
+from limette.exact.clipping import Reach
+from limette.exact.fits import Fits
 from limette.exact.model import TableModel
 from limette.exact.pairs import joint_effects
 from limette.sampling.covariance import Covariance
@@ -16,10 +17,8 @@ from limette.surrogate.pairs import add_pairs, candidates_for
 from limette.surrogate.selection import Selection, along_path
 from limette.surrogate.solver import NO_PAIRS, Surrogate, least_squares
 
-# Numbers below this share of the size of the model's sums are rounding error.
-_ROUNDING = 2e-14
-# Weights that are closer than so many times that are tied.
-_GRID = 1e4
+# A joint effect must be so many times the rounding error.
+_CLEAR = 1e3
 
 
 class Rows(NamedTuple):
@@ -42,75 +41,6 @@ class Rows(NamedTuple):
         return Rows(self.inputs.take(some, 1), self.tested.take(some, 1), self.places[some])
 
 
-@dataclass(eq=False, kw_only=True)
-class Fits:
-    """The surrogates of some rows, in terms of `off`, without the sum's offset. A row for each.
-
-    Attributes:
-        own: The sum at the row itself.
-        mean: Its mean over the neighborhood.
-        singles: Its covariance with each feature.
-        slopes: The surrogate's.
-        at_instance: The surrogate where nothing is off.
-        explained: The sum's variance, less the surrogate's mean squared miss.
-        probes: (rows, k), the sum's mean in some parts of the neighborhood.
-        probe_shares: (k,), how much each part counts.
-        probe_spreads: (k,), the share of the sum's variance over the data that each part has.
-        intercept: The surrogate where all is off, if that is the same for every row.
-        pairs: For the rows that have any: the pairs, and their weights.
-        total: The sum's variance. Only this is estimated.
-        total_error: Its standard error.
-        shown: The features of each row that are to be shown.
-        led_by_outliers: For the rows that have any: as in `Fit.led_by_outliers`.
-    """
-
-    own: Floats
-    mean: Floats
-    singles: Floats
-    slopes: Floats
-    at_instance: Floats
-    explained: Floats
-    probes: Floats
-    probe_shares: Floats
-    probe_spreads: Floats
-    intercept: float | None = None
-    pairs: dict[int, tuple[Ints, Floats]] = field(default_factory=dict)
-    total: Floats = field(init=False)
-    total_error: Floats = field(init=False)
-    shown: list[list[int]] = field(init=False)
-    led_by_outliers: dict[int, list[int]] = field(default_factory=dict)
-
-    def fidelities(self) -> tuple[list[float | None], list[float | None]]:
-        """Each row's, and their standard errors. None where the sum never changes."""
-        varies = self.total > 0
-        total = np.where(varies, self.total, 1)
-        # Rounded, so that an exact fit scores exactly 1.
-        fidelity = np.round(np.minimum(self.explained / total, 1), 9)
-        error = np.round(np.minimum(np.abs(fidelity) * self.total_error / total, 1), 9)
-        return np.where(varies, fidelity, np.array(None)).tolist(), np.where(
-            varies, error, np.array(None)
-        ).tolist()
-
-    def rounding(self) -> Floats:
-        """For each row, the size below which a weight or a miss is no more than that."""
-        sizes = np.maximum(np.abs(self.probes).max(axis=1), np.abs(self.slopes).sum(axis=1))
-        return np.asarray(_ROUNDING * self.slopes.shape[1] ** 0.5 * sizes)
-
-    def paired(self, row: int, off: Bools) -> Floats | float:
-        """What one row's pairs add to its surrogate at some masks."""
-        if row not in self.pairs:
-            return 0.0
-        pairs, strengths = self.pairs[row]
-        return np.asarray((off[:, pairs[:, 0]] & off[:, pairs[:, 1]]) @ strengths)
-
-    def put(self, row: int, surrogate: Surrogate) -> None:
-        """Replace one row's surrogate."""
-        self.slopes[row], self.explained[row] = surrogate.slopes, surrogate.explained
-        self.at_instance[row] = surrogate.at_instance
-        if len(surrogate.pairs):
-            self.pairs[row] = surrogate.pairs, surrogate.strengths
-
-
 class Fitter(ABC):
     """A neighborhood's closed forms."""
 
@@ -127,21 +57,23 @@ class Fitter(ABC):
         for row in range(len(rows.places) if interactions else 0):
             doubles[row] = self._add_pairs(column, rows, row, fits, interactions)
         unexplained, fits.total_error = self._unexplained(column, rows, fits)
-        rounding = fits.rounding()[:, None]
-        varies = (np.abs(fits.slopes) > rounding).any(axis=1) | (unexplained > 0)
+        fits.round_slopes()
+        varies = fits.slopes.any(axis=1) | (unexplained > 0)
         varies[list(fits.pairs)] = True
         fits.total = (fits.explained + unexplained) * varies
 
-        # Ranks are taken on a grid, so that rounding does not break a tie.
-        sizes = np.round(np.abs(fits.slopes) / np.where(rounding, _GRID * rounding, 1))
-        fits.shown = np.argsort(-sizes, axis=1, kind="stable")[:, :count].tolist()
+        fits.shown = np.argsort(-np.abs(fits.slopes), axis=1, kind="stable")[:, :count].tolist()
         for row, (pairs, _) in fits.pairs.items():
             fits.shown[row] = np.union1d(fits.shown[row], pairs).tolist()
         for row in range(len(rows.places) if selection else 0):
             self._select(rows, row, fits, count, selection, doubles.get(row, np.zeros(0)))
-        fits.slopes[np.abs(fits.slopes) <= rounding] = 0
+        fits.round_slopes()
         self._find_outliers(column, rows, fits)
         return fits
+
+    @abstractmethod
+    def reach(self, fits: Fits) -> Reach:
+        """The parts of the rows' neighborhoods on which their weights rest."""
 
     @abstractmethod
     def inside(self, places: Ints) -> list[slice]:
@@ -202,7 +134,7 @@ class Fitter(ABC):
         own, places = self.model.sum(column), rows.places[row]
         law, covariance = self._law(places)
         states, coins = self.states(rows.take(np.array([row]))), self.coins(places, own.degree + 2)
-        rounding, most = _GRID * fits.rounding()[row], candidates_for(count)
+        rounding, most = _CLEAR * fits.rounding()[row], candidates_for(count)
         candidates, products = joint_effects(own, states, coins, rounding, most)
         doubles = products - fits.mean[row] * law.moment(candidates)
 

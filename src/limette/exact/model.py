@@ -58,6 +58,7 @@ class TableModel:
             if isinstance(terms, Trees)
             else LinearFactors(terms, owners, by_level, counts)
         )
+        self.offsets = structure.offsets + self.factors.constants
         self._sums: dict[int, Sum] = {}
         self._draws: dict[int, Draws] = {}
 
@@ -107,8 +108,8 @@ class TableModel:
 
     def sums(self, tested: NDArray[Any]) -> Floats:
         """Likewise, from what `Factors.at` gives."""
-        offsets = self.structure.offsets
-        return np.column_stack([self.sum(c).at(tested) + own for c, own in enumerate(offsets)])
+        sums = [self.sum(column).at(tested) for column in range(len(self.offsets))]
+        return np.asarray(np.column_stack(sums) + self.offsets)
 
     def draws(self, count: int) -> Draws:
         """The same ones each time."""

@@ -9,7 +9,7 @@ from scipy import sparse
 from limette.arrays import Bools, Floats, Ints
 
 # Of each byte, in the order of `packbits`.
-BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(float)
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(float)
 
 
 def number_prefixes(sequences: Ints, symbols: int) -> tuple[Ints, list[tuple[Ints, Ints]]]:
@@ -112,7 +112,7 @@ class Polynomial:
         reached = products.take(self._form.row, 0) & products.take(self._form.col, 0)
         # For eight points at a time, the coefficients are first summed by the points they reach.
         totals = [np.bincount(byte, self._form.data, 256) for byte in reached.T]
-        return np.asarray((totals @ BITS).ravel()[: factors.shape[1]])
+        return np.asarray((totals @ _BITS).ravel()[: factors.shape[1]])
 
     def _products(self, factors: NDArray[Any]) -> NDArray[Any]:
         """For each node: its product, and the two things that were multiplied."""

@@ -7,7 +7,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from limette.arrays import Bools, Floats, Ints
+from limette.arrays import Floats, Ints
 from limette.exact.coins import Coins
 from limette.exact.factors import Factors
 from limette.exact.polynomial import summing, times
@@ -83,9 +83,9 @@ class Sum:
         return np.concatenate(means), np.hstack(slopes)
 
     def around_rows(
-        self, tested: NDArray[Any], coins: Callable[[int], Coins] | None, off: Bools
+        self, tested: NDArray[Any], coins: Callable[[int], Coins] | None, off: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        """Under `"values"`, for each row: E[f], Cov(off, f), and the means at some masks.
+        """Under `"values"`, for each row: E[f], Cov(off, f), and the means at (points, features).
 
         `coins` gives the law for each degree. Without it, the first two are zero.
         """
@@ -94,15 +94,15 @@ class Sum:
             return self._tabulation.around_rows(tested, coins, off)
         on, drawn = tested[: len(self._owners)], self._factors.means[:, None]
         points = self._points(on, drawn, np.tile(off.T, count), np.arange(count).repeat(len(off)))
-        at_masks = np.concatenate([self._polynomial.values(factors) for factors, _ in points])
+        at_points = np.concatenate([self._polynomial.values(factors) for factors, _ in points])
         if coins is None:
-            return np.zeros(count), np.zeros((count, d)), at_masks.reshape(count, -1)
+            return np.zeros(count), np.zeros((count, d)), at_points.reshape(count, -1)
         rule = coins(self.degree + 1)
         chances = np.tile(rule.chances, (d, count))
         means, slopes = self.slopes(on, drawn, chances, np.arange(count).repeat(len(rule.chances)))
         mean, shared = rule.of_means() @ means.reshape(count, -1).T
         singles = (slopes.reshape(d, count, -1) * rule.of_slopes()).sum(axis=-1) + shared
-        return mean, singles.T, at_masks.reshape(count, -1)
+        return mean, singles.T, at_points.reshape(count, -1)
 
     @cached_property
     def _at_means(self) -> tuple[float, Floats]:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from limette.arrays import Bools, Floats, Ints
 from limette.exact.coins import Coins
-from limette.exact.polynomial import BITS, summing
+from limette.exact.polynomial import summing
 from limette.exact.subtrees import Subtrees
 
 # A block's classes, and its table of them, should stay in the cache.
@@ -59,14 +59,14 @@ class Tabulation:
         self._firsts = np.append(0, np.bincount(of_leaf).cumsum())
 
     def around_rows(
-        self, truth: Bools, coins: Callable[[int], Coins] | None, off: Bools
+        self, truth: Bools, coins: Callable[[int], Coins] | None, off: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """See `Sum.around_rows`."""
-        masks, d = off.shape
+        points, d = off.shape
         rows = truth.shape[1]
-        integrals, means = np.zeros((d + 2, rows)), np.zeros((rows, masks))
-        for block in self._blocks(truth, masks + min(d, 64)):
-            means += block.members @ self._at_masks(block, off)
+        integrals, means = np.zeros((d + 2, rows)), np.zeros((rows, points))
+        for block in self._blocks(truth, points + min(d, 64)):
+            means += block.members @ self._at_points(block, off)
             if coins is not None:
                 columns, table = self._integrals(block, coins(len(block.terms) + 1), d)
                 integrals[columns] += (block.members @ table).T
@@ -94,19 +94,21 @@ class Tabulation:
             yield _Block(terms, self._values[own], leaves, of_pair, passes, members)
             start = stop
 
-    def _at_masks(self, block: _Block, off: Bools) -> Floats:
-        """(classes, masks). A leaf counts where each condition that the class fails is off."""
-        owners = self._owners[block.terms]
-        shares = np.where(off.T[owners], self._means[block.terms, None], 1).prod(axis=0)
-        words = np.ascontiguousarray(np.packbits(~off.T, axis=1))
-        words = words.view(f"u{np.gcd(words.shape[1], 8)}")
-        barred = np.zeros((len(block.leaves), words.shape[1]), words.dtype)
-        for features, passes in zip(owners, block.passes, strict=True):
-            barred |= words[features].take(block.leaves, 0) * ~passes[:, None]
-        table = (shares * block.values[:, None]).take(block.leaves, 0)
-        table *= BITS.take(~barred.view(np.uint8), 0).reshape(len(table), -1)[:, : len(off)]
+    def _at_points(self, block: _Block, off: Floats) -> Floats:
+        """(classes, points)."""
+        table = None
+        for conditions, passes in zip(block.terms, block.passes, strict=True):
+            # The factor of a class that fails the condition, and then of one that meets it.
+            chances = off.T[self._owners[conditions]]
+            failing = chances * self._means[conditions, None]
+            both = np.stack([failing, failing + (1 - chances)], axis=1)
+            if table is None:
+                both *= block.values[:, None, None]
+            factors = both.reshape(-1, len(off)).take(2 * block.leaves + passes, 0)
+            table = factors if table is None else np.multiply(table, factors, out=table)
         count = block.members.shape[1]
-        return np.asarray(table if count == len(table) else summing(block.classes, count) @ table)
+        is_plain = count == len(block.leaves)
+        return np.asarray(table if is_plain else summing(block.classes, count) @ table)
 
     def _integrals(self, block: _Block, rule: Coins, features: int) -> tuple[Ints, Floats]:
         """The integrals of `Coins` that the block adds to, and (classes, integrals)."""

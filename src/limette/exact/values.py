@@ -1,28 +1,30 @@
 """Exact weights under `"values"`, with either kernel."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from limette.arrays import Bools, Floats, Ints
+from limette.exact.clipping import Reach
 from limette.exact.coins import Coins, kernel_coins, shapley_coins
-from limette.exact.fitter import Fits, Fitter, Rows
+from limette.exact.fits import Fits
+from limette.exact.fitter import Fitter, Rows
 from limette.exact.model import TableModel
-from limette.sampling.cache import Cache
+from limette.exact.points import Points, drawn_points, every_mask
 from limette.sampling.covariance import Covariance
 from limette.sampling.kernels import Kernel
 from limette.sampling.laws import CountLaw
-from limette.sampling.masks import MaskDesign
-from limette.sampling.sample import WeightedSample
 from limette.sampling.shapley import ContrastCovariance
 from limette.surrogate.selection import Selection
 
-# Fidelity is judged at a few masks, or at them all if there are no more than this.
-_FEW_MASKS, _ALL_MASKS = 32, 128
-# Its error grows with the share that is unexplained. Past this share, many more masks are tried.
-_DOUBTFUL, _MANY_MASKS = 0.1, 128
+# Fidelity is judged at every mask for so few features, and otherwise at a few points.
+_FEW_FEATURES, _FEW_POINTS = 6, 32
+# Where those leave it a larger standard error than this, it is judged again at many.
+_DOUBTFUL, _MANY_POINTS = 0.025, 128
+# The squared gap's degree in the coin's chance has next to nothing beyond this.
+_DEGREE_OF_GAPS = 15
 
 
 class ValuesFitter(Fitter):
@@ -34,9 +36,9 @@ class ValuesFitter(Fitter):
         self._kernel, self._count_law = kernel, kernel.euclidean_law(d)
         self._one_level = np.array([len(marginal.counts) == 1 for marginal in model.marginals])
         self._coins = cache(lambda degree: self._coins_for(min(degree, d)))
-        design = MaskDesign(self._count_law)
-        self._masks = cache(lambda count: design.sample(count, 0, Cache()))
-        self._first_masks = self._masks(_ALL_MASKS if 1 << d <= _ALL_MASKS else _FEW_MASKS)
+        points = partial(drawn_points, self._coins(_DEGREE_OF_GAPS), d)
+        self._first = every_mask(self._count_law) if d <= _FEW_FEATURES else points(_FEW_POINTS)
+        self._second = points(_MANY_POINTS)
 
     def inside(self, places: Ints) -> list[slice]:
         return [slice(0)] * self._features
@@ -61,10 +63,8 @@ class ValuesFitter(Fitter):
         return np.asarray(self._one_level & (places == 0))
 
     def _every_feature(self, column: int, rows: Rows) -> Fits:
-        masks = self._first_masks
-        mean, singles, probes = self.model.sum(column).around_rows(
-            rows.tested, self._coins, masks.off
-        )
+        own = self.model.sum(column)
+        mean, singles, probes = own.around_rows(rows.tested, self._coins, self._first.off)
         fits = Fits(
             own=probes[:, 0],
             mean=mean,
@@ -73,8 +73,6 @@ class ValuesFitter(Fitter):
             at_instance=np.empty(len(mean)),
             explained=np.empty(len(mean)),
             probes=probes,
-            probe_shares=masks.weights,
-            probe_spreads=masks.off.mean(axis=1),
         )
         constant = self._constant(rows.places)
         kinds = np.unique(constant[:, self._one_level], axis=0, return_inverse=True)[1].ravel()
@@ -90,14 +88,28 @@ class ValuesFitter(Fitter):
         fits.explained[rows] = (slopes * singles).sum(axis=1)
 
     def _unexplained(self, column: int, rows: Rows, fits: Fits) -> tuple[Floats, Floats]:
-        everyone = np.arange(len(fits.mean))
-        squares, errors = _mean_squares(fits, everyone, self._first_masks, fits.probes)
-        doubtful = np.flatnonzero(squares > _DOUBTFUL * (fits.explained + squares))
-        if len(doubtful) and not self._first_masks.exhaustive:
-            masks, tested = self._masks(_MANY_MASKS), rows.take(doubtful).tested
-            means = self.model.sum(column).around_rows(tested, None, masks.off)[2]
-            squares[doubtful], errors[doubtful] = _mean_squares(fits, doubtful, masks, means)
+        squares, errors = _mean_squares(fits, np.arange(len(fits.mean)), self._first, fits.probes)
+        totals = fits.explained + squares
+        doubtful = np.flatnonzero(errors * np.abs(fits.explained) > _DOUBTFUL * totals**2)
+        if len(doubtful):
+            tested, points = rows.take(doubtful).tested, self._second
+            means = self.model.sum(column).around_rows(tested, None, points.off)[2]
+            squares[doubtful], errors[doubtful] = _mean_squares(fits, doubtful, points, means)
         return squares, errors
+
+    def reach(self, fits: Fits) -> Reach:
+        law, points, d = self._count_law, self._first, self._features
+        variance = law.covariance.diagonal[0]
+        # A narrow kernel's weights rest on the masks with one feature off, far from every point.
+        alone = fits.at_instance[:, None] + fits.slopes
+        ends = np.column_stack([fits.own, alone.min(axis=1), alone.max(axis=1)])
+        of_ends = np.array([law.count_weights[0] * law.mean[0], *[law.count_weights[1] / d] * 2])
+        gains = np.abs(points.off - law.mean).mean(axis=1) / variance
+        return Reach(
+            np.hstack([fits.probes, ends]),
+            np.append(points.off.mean(axis=1).clip(0), [0, 1 / d, 1 / d]),
+            np.append(np.minimum(points.weights * gains, 1), of_ends / variance),
+        )
 
 
 @final
@@ -134,13 +146,10 @@ class ShapleyFitter(ValuesFitter):
         fits.explained[rows] = 2 * (slopes * singles).sum(axis=1) - variances - bias**2
 
 
-def _mean_squares(
-    fits: Fits, rows: Ints, masks: WeightedSample, means: Floats
-) -> tuple[Floats, Floats]:
-    """Of some rows' misses of the means at these masks; and their standard errors."""
-    misses = means - fits.at_instance[rows, None] - fits.slopes[rows] @ masks.off.T
+def _mean_squares(fits: Fits, rows: Ints, points: Points, means: Floats) -> tuple[Floats, Floats]:
+    """Of some rows' misses of the means at these points; and their standard errors."""
+    misses = means - fits.at_instance[rows, None] - fits.slopes[rows] @ points.off.T
     for place, row in enumerate(rows.tolist() if fits.pairs else ()):
-        misses[place] -= fits.paired(row, masks.off)
+        misses[place] -= fits.paired(row, points.off)
     misses[np.abs(misses) <= fits.rounding()[rows, None]] = 0
-    terms = misses**2 * masks.weights
-    return terms.sum(axis=1), np.sqrt(terms**2 @ masks.exclusion)
+    return points.mean_squares(misses)

@@ -30,6 +30,8 @@ _ROUNDING, _LONG_RANGE = 1e-7, 100
 _IMPLAUSIBLE = 4
 # Residuals below this share of the values' typical deviation are rounding error too.
 _EXACT = 1e-3
+# A known control variate that has let a sample grow so large may be worse than a learned one.
+_WORTH_LEARNING_TOO = 6000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -155,8 +157,11 @@ def fit_surrogate(
     origin = float(np.average(common, weights=None if training is None else training.weights))
     unit = float(np.ptp(common) or np.ptp(seen))
     values = (values - origin) / unit
-    control = known_control(unit) if known_control else None
-    if control is None and training is not None:
+    if noise is not None:
+        noise = replace(noise, variances=noise.variances / unit / unit)
+    known = known_control(unit) if known_control else None
+    controls: list[Control | None] = [known] if known or training is None else []
+    if training is not None and (known is None or len(values) >= _WORTH_LEARNING_TOO):
         learn = partial(
             learn_control,
             training,
@@ -165,12 +170,13 @@ def fit_surrogate(
             all_pairs=interactions > 0,
         )
         if cache is None or training.key is None:
-            control = learn()
+            controls.append(learn())
         else:
-            control = cache.get((training.key, key, probabilities), learn)
-    if noise is not None:
-        noise = replace(noise, variances=noise.variances / unit / unit)
-    estimator = Estimator.of(sample, values, control, noise)
+            controls.append(cache.get((training.key, key, probabilities), learn))
+    estimator = min(
+        (Estimator.of(sample, values, control, noise) for control in controls),
+        key=lambda own: (sample.weights * own.residuals) ** 2 @ sample.exclusion,
+    )
     moments = estimator.covariances(NO_PAIRS)
     solver = solve if ends is None else partial(solve_between, ends.in_units(origin, unit))
     solution = solver(estimator, moments)

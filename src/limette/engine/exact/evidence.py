@@ -24,10 +24,14 @@ from limette.threads import one_blas_thread
 
 _BOUND = float(np.log(1 / LOGIT_MARGIN - 1))
 _SAMPLES = 2048
+_NEAR = f"Near this row the model's probabilities come within {LOGIT_MARGIN:g} of 0 or 1"
+_SAMPLED = (
+    f'{_NEAR}, where link="logit" clips them, so the weights were sampled. For exact weights of '
+    'the true log-odds, try link="auto".'
+)
 _CLIPPED = (
-    f"Near this row the model's probabilities come within {LOGIT_MARGIN:g} of 0 or 1. These "
-    "weights are of its true log-odds, which sampling would clip. To compare with sampled ones, "
-    "leave out exact."
+    f"{_NEAR}. These weights are of its true log-odds, which sampling would clip. To compare with "
+    "sampled ones, leave out exact."
 )
 
 
@@ -92,7 +96,7 @@ class ExactEvidence:
             self.rows.take(np.array(places)),
         )
         source, sign, shift = self.outputs.source(column)
-        offsets, d = model.structure.offsets, rows.places.shape[1]
+        offsets, d = model.offsets, rows.places.shape[1]
         count, offset = min(options.num_features or d, d), float(offsets[source])
         fits = self.fitter.fit(source, rows, count, options.selection, options.interactions)
 
@@ -101,13 +105,16 @@ class ExactEvidence:
         clipped = np.zeros(len(places), bool)
         if options.link == "logit":
             draws = model.draws(CHECKED_ROWS)
-            clipped = is_clipped(fits, offset, draws.sums[:, source], draws.weights, _BOUND)
+            drawn, largest = (draws.sums[:, source], draws.weights), np.abs(fits.slopes).max(axis=1)
+            clipped = is_clipped(self.fitter.reach(fits), largest, offset, drawn, _BOUND)
         scale = sign, sign * offset + shift
         found = results(answered, fits, column, scale, self.outputs.meaning, options)
-        for result, agreed, is_cut in zip(found, agrees.tolist(), clipped.tolist(), strict=True):
+        checks = zip(answered, found, agrees.tolist(), clipped.tolist(), strict=True)
+        for row, result, agreed, is_cut in checks:
             if not agreed:
                 yield MisreadError()
             elif is_cut and not self.forced:
+                row.neighborhood.warnings += (_SAMPLED,)
                 yield NotExactError('link="logit" clips the log-odds near this row')
             else:
                 yield replace(result, warnings=(*result.warnings, _CLIPPED)) if is_cut else result

@@ -11,6 +11,8 @@ from limette.surrogate.links import sigmoid
 
 # What a model's own rounding may move a sum by, as a share of its size: in each precision.
 _OF_SINGLE, _OF_DOUBLE = 1e-5, 1e-9
+# But a model that rounds by more than this share of its outputs' spread is not its sum any more.
+_OF_SPREAD, _LAST_DIGITS = 1e-3, 1e-14
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,14 +24,16 @@ class Outputs:
         log_odds: Whether an output is the sigmoid of its sum.
         two_sided: Whether there is one sum for two classes.
         precision: What rounding may move a sum by, as a share of its size.
-        size: Of the sums and their terms, where a sum itself may come out small.
+        centre: Each sum's usual value.
+        slack: What rounding may move it by there.
     """
 
     meaning: Meaning
     log_odds: bool
     two_sided: bool
     precision: float
-    size: Floats
+    centre: Floats
+    slack: Floats
 
     @classmethod
     def matching(
@@ -37,17 +41,20 @@ class Outputs:
     ) -> "Outputs":
         """The reading under which some rows' sums are the model's outputs at them."""
         two_sided = (sums.shape[1], outputs.shape[1]) == (1, 2)
-        if two_sided or sums.shape == outputs.shape:
-            with np.errstate(over="ignore"):
-                single = (outputs[:, -1].astype(np.float32) == outputs[:, -1]).all()
-            size = np.abs(structure.offsets) + structure.terms.sizes(inputs)
-            # An explainer's `activation` may put a sigmoid after a model that has none.
-            for log_odds in dict.fromkeys([structure.link == "logit", True]):
-                found = cls(
-                    meaning, log_odds, two_sided, _OF_SINGLE if single else _OF_DOUBLE, size
-                )
-                if found.agree(sums, outputs).all():
-                    return found
+        if not (two_sided or sums.shape == outputs.shape):
+            raise MisreadError
+        with np.errstate(over="ignore"):
+            single = (outputs[:, -1].astype(np.float32) == outputs[:, -1]).all()
+        centre = np.median(sums, axis=0)
+        size = np.abs(centre) + np.abs(structure.offsets) + structure.terms.sizes(inputs)
+        most = _OF_SPREAD * sums.std(axis=0) + _LAST_DIGITS * size
+        # An explainer's `activation` may add a sigmoid, which hides the model's precision.
+        readings = [(structure.link == "logit", _OF_SINGLE if single else _OF_DOUBLE)]
+        for log_odds, precision in readings + [(True, _OF_SINGLE)] * (structure.link != "logit"):
+            slack = np.minimum(precision * size, most)
+            found = cls(meaning, log_odds, two_sided, precision, centre, slack)
+            if found.agree(sums, outputs).all():
+                return found
         raise MisreadError
 
     def of(self, sums: Floats) -> Floats:
@@ -57,7 +64,7 @@ class Outputs:
 
     def agree(self, sums: Floats, outputs: Floats) -> Bools:
         """For each row, whether the outputs are those of the sums, but for rounding."""
-        slack = self.precision * (self.size + np.abs(sums))
+        slack = self.slack + self.precision * np.abs(sums - self.centre)
         low, high = np.sort([self.of(sums - slack), self.of(sums + slack)], axis=0)
         last_digit = self.precision / 50 * (self.log_odds or self.two_sided)
         return np.asarray(((low - last_digit <= outputs) & (outputs <= high + last_digit)).all(1))

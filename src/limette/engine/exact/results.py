@@ -9,7 +9,7 @@ from limette.engine.advice import advise_exact
 from limette.engine.doubts import notes_on_outliers
 from limette.engine.evidence import pair_of
 from limette.engine.options import Options
-from limette.exact.fitter import Fits
+from limette.exact.fits import Fits
 from limette.explanation.result import Attribution, Explanation, Label
 from limette.models.protocol import Meaning
 from limette.neighborhoods.base import Feature

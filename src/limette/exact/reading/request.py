@@ -9,6 +9,8 @@ from limette.exact.structure import NotExactError, TooLargeError
 
 Sources: TypeAlias = tuple[frozenset[int], ...]
 Link: TypeAlias = Literal["identity", "logit"]
+# Each node has a value for each sum, and past so many those cost more than the node itself.
+_FREE_SUMS = 10
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,10 +29,10 @@ class Request:
     sources: Sources
     max_nodes: float
 
-    def check_size(self, trees: int, nodes: int) -> None:
+    def check_size(self, trees: int, nodes: int, sums: int = 1) -> None:
         if not trees:
             raise NotExactError("the model has no trees")
-        if nodes > self.max_nodes:
+        if nodes * max(1, sums / _FREE_SUMS) > self.max_nodes:
             raise TooLargeError("the model's trees have too many nodes")
 
     def check_width(self, width: int) -> None:

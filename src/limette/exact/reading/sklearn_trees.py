@@ -34,7 +34,7 @@ def read_forest(model: Any, request: Request) -> Structure:
     if classifies and model.n_outputs_ > 1:
         raise NotExactError("the model gives the probabilities of several targets")
     if hasattr(model, "tree_"):
-        request.check_size(1, model.tree_.node_count)
+        request.check_size(1, model.tree_.node_count, model.tree_.value[0].size)
         found = _single_tree(model.tree_)
     else:
         found = _members(model, model.estimators_, request)
@@ -88,7 +88,8 @@ def _link(model: Any, method: str) -> Link:
 
 
 def _members(model: Any, members: Any, request: Request) -> Converted:
-    request.check_size(len(members), sum(member.tree_.node_count for member in members))
+    nodes = sum(member.tree_.node_count for member in members)
+    request.check_size(len(members), nodes, members[0].tree_.value[0].size)
     # treelite trusts this setting, and would read past the trees of a model that stopped early.
     found = convert(model, {"n_estimators": len(model.estimators_)})
     # treelite 4.7 sends every missing value left. It keeps the order of the nodes.
