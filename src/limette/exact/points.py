@@ -32,8 +32,9 @@ class Points(NamedTuple):
     def mean_squares(self, gaps: Floats) -> tuple[Floats, Floats]:
         """Of (rows, points) of gaps, and their standard errors."""
         terms = gaps**2 * self.weights
-        spreads = terms[:, 1:].std(axis=1) * np.sqrt(len(self.weights))
-        return terms.sum(axis=1), spreads * (not self.exhaustive)
+        # Squares are skewed, so a few that happen to be alike do not show that all are.
+        spreads = np.maximum(terms[:, 1:].std(axis=1), terms.mean(axis=1))
+        return terms.sum(axis=1), spreads * np.sqrt(len(self.weights)) * (not self.exhaustive)
 
 
 def every_mask(law: CountLaw) -> Points:

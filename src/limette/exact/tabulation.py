@@ -96,19 +96,24 @@ class Tabulation:
 
     def _at_points(self, block: _Block, off: Floats) -> Floats:
         """(classes, points)."""
-        table = None
-        for conditions, passes in zip(block.terms, block.passes, strict=True):
-            # The factor of a class that fails the condition, and then of one that meets it.
-            chances = off.T[self._owners[conditions]]
-            failing = chances * self._means[conditions, None]
-            both = np.stack([failing, failing + (1 - chances)], axis=1)
-            if table is None:
-                both *= block.values[:, None, None]
-            factors = both.reshape(-1, len(off)).take(2 * block.leaves + passes, 0)
-            table = factors if table is None else np.multiply(table, factors, out=table)
+        chances = off.T[self._owners[block.terms]]
+        failing = chances * self._means[block.terms, None]
+        # Each condition's factor for a class that fails it, and for one that meets it.
+        factors = np.stack([failing, failing + (1 - chances)], axis=1)
+        factors[0] *= block.values[:, None]
+        # Where a leaf has many classes, a few conditions are first multiplied out for all outcomes.
+        slots, leaves = block.terms.shape
+        together = max(1, (len(block.leaves) // leaves).bit_length() - 2)
+        table = np.ones((1, 1))
+        for group in np.array_split(np.arange(slots), -(-slots // together)):
+            products, outcomes = factors[group[0]], block.passes[group[0]].astype(np.intp)
+            for slot in group[1:]:
+                products = (products[:, None] * factors[slot]).reshape(-1, leaves, len(off))
+                outcomes += outcomes + block.passes[slot]
+            found = products.reshape(-1, len(off)).take(outcomes * leaves + block.leaves, 0)
+            table = np.multiply(found, table, out=found) if group[0] else found
         count = block.members.shape[1]
-        is_plain = count == len(block.leaves)
-        return np.asarray(table if is_plain else summing(block.classes, count) @ table)
+        return np.asarray(table if count == len(table) else summing(block.classes, count) @ table)
 
     def _integrals(self, block: _Block, rule: Coins, features: int) -> tuple[Ints, Floats]:
         """The integrals of `Coins` that the block adds to, and (classes, integrals)."""

@@ -22,7 +22,7 @@ from limette.surrogate.selection import Selection
 # Fidelity is judged at every mask for so few features, and otherwise at a few points.
 _FEW_FEATURES, _FEW_POINTS = 6, 32
 # Where those leave it a larger standard error than this, it is judged again at many.
-_DOUBTFUL, _MANY_POINTS = 0.025, 128
+_DOUBTFUL, _MANY_POINTS = 0.03, 128
 # The squared gap's degree in the coin's chance has next to nothing beyond this.
 _DEGREE_OF_GAPS = 15
 
@@ -38,7 +38,8 @@ class ValuesFitter(Fitter):
         self._coins = cache(lambda degree: self._coins_for(min(degree, d)))
         points = partial(drawn_points, self._coins(_DEGREE_OF_GAPS), d)
         self._first = every_mask(self._count_law) if d <= _FEW_FEATURES else points(_FEW_POINTS)
-        self._second = points(_MANY_POINTS)
+        is_few = 1 << d <= _MANY_POINTS
+        self._second = every_mask(self._count_law) if is_few else points(_MANY_POINTS)
 
     def inside(self, places: Ints) -> list[slice]:
         return [slice(0)] * self._features

@@ -44,9 +44,11 @@ def explain_all(
                         checkpoint.append(Record(position, explanation, tally.calls))
 
             if job.options.is_undecided:
-                if not tally.done:
-                    keep(vote(job, instances))
-                logits = bool(tally.done) and is_in_logits(tally.done[tally.done.latest()])
+                if tally.done:
+                    logits = is_in_logits(tally.done[tally.done.latest()])
+                else:
+                    logits, voters = vote(job, instances)
+                    keep(voters)
                 tally.job = job = replace(job, options=job.options.decided(logits))
             backlog = Backlog(instances, tally.to_do())
             bar = stack.enter_context(Progress("instances", len(backlog), progress))

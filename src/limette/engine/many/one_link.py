@@ -10,21 +10,21 @@ from limette.explanation.result import Explanation
 _VOTERS = 5
 
 
-def vote(job: Job, instances: Any) -> Finished:
-    """Explain a few instances from all over the input, and keep those that chose as most did.
+def vote(job: Job, instances: Any) -> tuple[bool, Finished]:
+    """Whether most of a few instances, from all over the input, choose log-odds.
 
-    An instance's error is dropped, as it will come again in its turn.
+    With that come the explanations that chose so. An error is dropped, as it will come again.
     """
-    driver, count = Driver(job), len(instances)
-    found = [
-        (position, result)
-        for position in sorted({voter * count // _VOTERS for voter in range(_VOTERS) if count})
-        for _, result in driver.explain(instances[position : position + 1], position)
-        if isinstance(result, Explanation)
-    ]
+    driver, count, found = Driver(job), len(instances), []
+    for position in sorted({voter * count // _VOTERS for voter in range(_VOTERS) if count}):
+        [(_, result)] = driver.explain(instances[position : position + 1], position)
+        if isinstance(result, Explanation):
+            if result.exact:  # The model alone decides, and its rows are best done together.
+                return is_in_logits(result), Finished([], driver.sent)
+            found.append((position, result))
     logits = 2 * sum(is_in_logits(result) for _, result in found) > len(found)
     kept: list[Result] = [pair for pair in found if is_in_logits(pair[1]) == logits]
-    return Finished(kept, driver.sent)
+    return logits, Finished(kept, driver.sent)
 
 
 def is_in_logits(explanation: Explanation) -> bool:

@@ -102,7 +102,10 @@ class Scale:
     def locate(self, values: Sequence[Any]) -> tuple[Ints, Ints]:
         """Each value's level (a number's nearest) and bin."""
         if self.kind == "category":
-            levels = np.array([self.find(value) for value in values], np.intp)
+            find = self.find
+            if set(map(type, values)) in ({int}, {float}, {str}):  # Then equal values are alike.
+                find = {value: self.find(value) for value in set(values)}.__getitem__
+            levels = np.array(list(map(find, values)), np.intp)
             return levels, np.where(levels < 0, -1, self.marginal.bins[levels])
         known, numbers = self._numbers, self.measure(values)
         levels = known[:-1].searchsorted(numbers)
