@@ -1,7 +1,7 @@
 """One column as a feature: its distribution, and where a row's value falls in it."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, final
@@ -102,7 +102,7 @@ class Scale:
     def locate(self, values: Sequence[Any]) -> tuple[Ints, Ints]:
         """Each value's level (a number's nearest) and bin."""
         if self.kind == "category":
-            find = self.find
+            find: Callable[[Any], int] = self.find
             if set(map(type, values)) in ({int}, {float}, {str}):  # Then equal values are alike.
                 find = {value: self.find(value) for value in set(values)}.__getitem__
             levels = np.array(list(map(find, values)), np.intp)
