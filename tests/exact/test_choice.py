@@ -11,6 +11,7 @@ import pytest
 from matplotlib.text import Text
 from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors, tree
+from sklearn.model_selection import FixedThresholdClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
 import limette
@@ -48,10 +49,10 @@ def test_the_model_is_checked_once_and_then_sent_only_the_rows(sent):
     explainer = limette.TabularExplainer(forest(), DATA)
     assert not sent
     first = explainer.explain(ROW)
-    assert 200 < sum(sent) < 500
+    assert sent == [384, 384, 1]  # A forest's `predict` asks for them too.
     sent.clear()
     assert explainer.explain(ROW) == first
-    assert set(sent) == {1}
+    assert sent == [1]
     assert (first.exact, first.converged, first.model_calls) == (True, True, 1)
     assert explainer.explain_many(DATA[:50]).model_calls == 50
 
@@ -364,3 +365,11 @@ def test_fidelity_among_many_features_is_as_sure_as_it_says(width):
         )
         assert 0 < found.fidelity_stderr < 0.06
         assert abs(found.fidelity - truth.fidelity) < 3.5 * found.fidelity_stderr
+
+
+@pytest.mark.parametrize("threshold", [0.2, 0.5001])
+def test_the_decision_is_the_models_own(threshold):
+    model = FixedThresholdClassifier(forest(), threshold=threshold).fit(DATA, LABEL > 0)
+    many = limette.TabularExplainer(model, DATA).explain_many(DATA)
+    assert all(each.exact for each in many)
+    assert [each.predicted_labels[0] for each in many] == model.predict(DATA).tolist()

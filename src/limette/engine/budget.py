@@ -43,7 +43,7 @@ def baseline_calls(design: Design) -> int:
 
 def guided_first_round(design: Design, options: Options) -> int:
     """Its calls where the model is known to be steady, and so is each rare value's own effect."""
-    wanted = max(2 * FIRST_ROUND, 2 * design.features) + baseline_calls(design)
+    wanted = max(3 * FIRST_ROUND, 2 * design.features) + baseline_calls(design)
     return options.num_samples or round_up(wanted, options.budget)
 
 

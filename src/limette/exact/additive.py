@@ -12,7 +12,7 @@ from limette.exact.fitter import Fitter, Rows
 from limette.sampling.cells import CellShares
 
 # Per unit of S. These two follow a sigmoid's slope as closely as R lets it matter.
-FREQUENCIES = np.array([0.2, 0.7])
+_FREQUENCIES = np.array([0.2, 0.7])
 # A wave is no polynomial of low degree, so coins are added until it is integrated this well.
 _QUADRATURE_ERROR = 1e-6
 
@@ -62,11 +62,15 @@ class Decomposition:
         effects = [own[np.where(at < 0, -1, cells[at])] for own, cells, at in pairs]
         return np.asarray(np.sum(effects, axis=0))
 
+    def waves_at(self, index: Floats) -> NDArray[Any]:
+        """(rows, waves), at sums of the effects."""
+        return np.exp(1j * (self.constant + index)[:, None] * _FREQUENCIES)
+
     def moments(self, pairs: Ints) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """E[w R], E[w R × off] for each feature, and for each pair. The last axis is the wave w."""
         weights, chances = self._tilted_coins
         means, given = self._given_off
-        doubles = np.zeros((len(pairs), len(FREQUENCIES)), complex)
+        doubles = np.zeros((len(pairs), len(_FREQUENCIES)), complex)
         for first in np.unique(pairs[:, 0]).tolist():
             certain, own = chances.copy(), pairs[:, 0] == first
             certain[first] = 1
@@ -95,7 +99,7 @@ class Decomposition:
 
         Those are of each factor, and of each feature's effect.
         """
-        phases, found = np.exp(1j * self.effects[..., None] * FREQUENCIES), []
+        phases, found = np.exp(1j * self.effects[..., None] * _FREQUENCIES), []
         for shares in (self.shares.on, self.shares.off):
             weighted = shares[..., None] * phases
             totals = weighted.sum(axis=1)
@@ -110,7 +114,7 @@ class Decomposition:
     def _tilted_coins(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """(waves, coins) of weights, and (features, waves, coins) of chances. Both are complex."""
         on, off = (totals[..., None] for totals, _, _ in self._tilted)
-        start = np.exp(1j * self.constant * FREQUENCIES)[:, None]
+        start = np.exp(1j * self.constant * _FREQUENCIES)[:, None]
 
         def tilt(degree: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
             chances, weights = self._fitter.coins(self._places, degree)

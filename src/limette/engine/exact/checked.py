@@ -21,8 +21,8 @@ from limette.exact.model import CHECKED_ROWS, TableModel
 from limette.exact.structure import NotExactError, Structure
 from limette.exact.values import ShapleyFitter, ValuesFitter
 from limette.explanation.result import Explanation
-from limette.models.protocol import Model
-from limette.neighborhoods.tabular.dense import DenseTable
+from limette.models.protocol import Decision, Model
+from limette.neighborhoods.tabular.dense import BYTES_PER_CELL, DenseTable
 from limette.neighborhoods.tabular.neighborhood import RowNeighborhood
 from limette.sampling.cache import Cache
 from limette.sampling.kernels import Kernel
@@ -54,12 +54,14 @@ class CheckedModel:
         with one_blas_thread():
             self._model, self._read = model, TableModel(structure, table, bounded=bounded)
             self._draws = draws = self._read.draws(CHECKED_ROWS)
-            answers, inputs = self._answers(sender), self._read.inputs_at(draws.levels)
-            meaning = model.meaning(answers)
+            answers, decisions = self._answers(sender, decides=True)
+            meaning, inputs = model.meaning(answers), self._read.inputs_at(draws.levels)
             self._outputs = Outputs.matching(structure, draws.sums, answers, meaning, inputs)
             by_values = ShapleyFitter if kernel.is_shapley else ValuesFitter
             kind = BinsFitter if table.features.method.by_bin else by_values
             self._fitter: Fitter = kind(self._read, kernel)
+        # A library's own `predict` that has no threshold need not be asked: it costs a second call.
+        self._takes_largest = meaning.unit == "probability" and decisions == _largest(answers)
         self._draw_cache = lru_cache(1)(lambda seed, budget: Cache())
         self._row_bytes = self._read.factors.at(inputs[:, :1]).nbytes + 64 * len(table.members)
 
@@ -70,7 +72,7 @@ class CheckedModel:
 
     def still_agrees(self, sender: Sender) -> bool:
         """Send those rows again."""
-        return bool(self._outputs.agree(self._draws.sums, self._answers(sender)).all())
+        return bool(self._outputs.agree(self._draws.sums, self._answers(sender)[0]).all())
 
     def why_not(self, options: Options) -> str | None:
         """Why what the options ask for is no sum, if it is none."""
@@ -90,10 +92,8 @@ class CheckedModel:
         except NotExactError:
             # The run will show what the model itself makes of the row at fault.
             return [None] if len(rows) == 1 else [self.guides([row], options)[0] for row in rows]
-        draws, pairs = (
-            self._draw_cache(options.seed, options.budget),
-            zip(inputs.T, _places(rows), strict=True),
-        )
+        draws = self._draw_cache(options.seed, options.budget)
+        pairs = zip(inputs.T, _places(rows), strict=True)
         return [TreeGuide(self._fitter, own, places, draws) for own, places in pairs]
 
     def explain(
@@ -107,9 +107,11 @@ class CheckedModel:
     ) -> Sequence[Explanation | NotExactError]:
         """Each row's explanation, or why it has none. `whole` adds samples and `for_target`."""
         with one_blas_thread():
+            size, decides = rows[0].input_bytes, not self._takes_largest
             outputs, decisions = sender.call(
-                self._model, lambda some: _table(rows[some]), len(rows), rows[0].input_bytes, True
+                self._model, lambda some: _table(rows[some]), len(rows), size, decides
             )
+            decisions = decisions or _largest(outputs)
             try:
                 inputs = self._read.inputs_of(_table(rows))
             except NotExactError as error:
@@ -127,12 +129,19 @@ class CheckedModel:
             evidence = ExactEvidence(self._fitter, self._outputs, options, forced, answered, read)
             return [evidence.whole()] if whole else evidence.explanations()
 
-    def _answers(self, sender: Sender) -> Floats:
+    def _answers(
+        self, sender: Sender, decides: bool = False
+    ) -> tuple[Floats, list[Decision | None]]:
         table, levels = self._read.table, self._draws.levels
-        size = 32 * table.header.width
+        size = BYTES_PER_CELL * table.header.width
         return sender.call(
-            self._model, lambda some: table.at_levels(levels[:, some]), levels.shape[1], size, False
-        )[0]
+            self._model, lambda some: table.at_levels(levels[:, some]), CHECKED_ROWS, size, decides
+        )
+
+
+def _largest(outputs: Floats) -> list[Decision | None]:
+    each = [Decision((column,)) for column in range(outputs.shape[1])]
+    return [each[column] for column in outputs.argmax(axis=1).tolist()]
 
 
 def _table(rows: Sequence[RowNeighborhood]) -> Any:

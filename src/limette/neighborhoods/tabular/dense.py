@@ -30,7 +30,7 @@ from limette.neighborhoods.tabular.tally import tally
 from limette.sampling.kernels import Kernel
 
 # A cell costs its draw, its position, its value and the table's copy of it.
-_BYTES_PER_CELL = 32
+BYTES_PER_CELL = 32
 # Each batch takes a fixed time a column. Were batches to shrink on and on as a table widens, the
 # time would grow with the square of its width. Their draws, which are kept anyway, are as large.
 _MOST_COLUMNS_COUNTED = 1024
@@ -178,7 +178,7 @@ class _Builder:
 
     @property
     def input_bytes(self) -> int:
-        return _BYTES_PER_CELL * min(len(self.levels), _MOST_COLUMNS_COUNTED)
+        return BYTES_PER_CELL * min(len(self.levels), _MOST_COLUMNS_COUNTED)
 
     @property
     def batch_key(self) -> Hashable:
