@@ -11,6 +11,7 @@ import pytest
 from matplotlib.text import Text
 from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors, tree
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -49,7 +50,7 @@ def test_the_model_is_checked_once_and_then_sent_only_the_rows(sent):
     explainer = limette.TabularExplainer(forest(), DATA)
     assert not sent
     first = explainer.explain(ROW)
-    assert sent == [384, 384, 1]  # A forest's `predict` asks for them too.
+    assert sent == [384, 1, 1]  # A forest's `predict` asks for them too.
     sent.clear()
     assert explainer.explain(ROW) == first
     assert sent == [1]
@@ -367,9 +368,12 @@ def test_fidelity_among_many_features_is_as_sure_as_it_says(width):
         assert abs(found.fidelity - truth.fidelity) < 3.5 * found.fidelity_stderr
 
 
-@pytest.mark.parametrize("threshold", [0.2, 0.5001])
+@pytest.mark.parametrize("threshold", [0.2, 0.5001, "auto"])
 def test_the_decision_is_the_models_own(threshold):
-    model = FixedThresholdClassifier(forest(), threshold=threshold).fit(DATA, LABEL > 0)
-    many = limette.TabularExplainer(model, DATA).explain_many(DATA)
-    assert all(each.exact for each in many)
-    assert [each.predicted_labels[0] for each in many] == model.predict(DATA).tolist()
+    coin = tree.DecisionTreeClassifier().fit([[0], [0], [1], [2]], [0, 1, 0, 1])
+    model = FixedThresholdClassifier(FrozenEstimator(coin), threshold=threshold)
+    rows = np.array([[1], [0], [2], [0]])
+    explainer = limette.TabularExplainer(model.fit(rows, [0, 1, 1, 0]), rows)
+    found = [explainer.explain(row) for row in rows]
+    assert all(each.exact for each in found)
+    assert [each.predicted_labels[0] for each in found] == model.predict(rows).tolist()

@@ -86,25 +86,22 @@ class Sender:
                 if failures == ATTEMPTS:
                     raise
 
-    def call(
-        self,
-        model: Model,
-        build: Callable[[slice], Any],
-        count: int,
-        input_bytes: int,
-        decides: bool,
-    ) -> tuple[Floats, list[Decision | None]]:
-        """The outputs at inputs of which `build` makes any batch, and the decisions if wanted."""
+    def call(self, model: Model, build: Callable[[slice], Any], count: int, size: int) -> Floats:
+        """The outputs at inputs of `size` bytes each, of which `build` makes any batch."""
+        batches = self._slices(count, size)
+        return np.vstack([self._outputs_of(model, build(b), b.stop - b.start) for b in batches])
+
+    def decisions(
+        self, model: Model, build: Callable[[slice], Any], outputs: Floats, size: int
+    ) -> list[Decision | None]:
+        """Likewise the model's own decisions, given those outputs."""
+        decide, batches = cast(Decider, model).decide, self._slices(len(outputs), size)
+        with user_blas_threads():
+            return [own for b in batches for own in decide(partial(build, b), outputs[b])]
+
+    def _slices(self, count: int, input_bytes: int) -> list[slice]:
         limit = self._batch_size or _rows_per_batch(input_bytes, self._outputs)
-        outputs: list[Floats] = []
-        decisions: list[Decision | None] = []
-        for start in range(0, count, limit):
-            inputs = partial(build, slice(start, start + limit))
-            outputs.append(self._outputs_of(model, inputs(), min(limit, count - start)))
-            if decides:
-                with user_blas_threads():
-                    decisions += cast(Decider, model).decide(inputs, outputs[-1])
-        return np.concatenate(outputs), decisions
+        return [slice(start, min(start + limit, count)) for start in range(0, count, limit)]
 
     def _outputs_of(self, model: Model, inputs: Any, count: int) -> Floats:
         self.sent += count

@@ -64,7 +64,7 @@ class Decomposition:
 
     def waves_at(self, index: Floats) -> NDArray[Any]:
         """(rows, waves), at sums of the effects."""
-        return np.exp(1j * (self.constant + index)[:, None] * _FREQUENCIES)
+        return np.asarray(np.exp(1j * (self.constant + index)[:, None] * _FREQUENCIES))
 
     def moments(self, pairs: Ints) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """E[w R], E[w R × off] for each feature, and for each pair. The last axis is the wave w."""

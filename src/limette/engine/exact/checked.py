@@ -54,14 +54,13 @@ class CheckedModel:
         with one_blas_thread():
             self._model, self._read = model, TableModel(structure, table, bounded=bounded)
             self._draws = draws = self._read.draws(CHECKED_ROWS)
-            answers, decisions = self._answers(sender, decides=True)
+            answers = self._answers(sender)
             meaning, inputs = model.meaning(answers), self._read.inputs_at(draws.levels)
             self._outputs = Outputs.matching(structure, draws.sums, answers, meaning, inputs)
             by_values = ShapleyFitter if kernel.is_shapley else ValuesFitter
             kind = BinsFitter if table.features.method.by_bin else by_values
             self._fitter: Fitter = kind(self._read, kernel)
-        # A library's own `predict` that has no threshold need not be asked: it costs a second call.
-        self._takes_largest = meaning.unit == "probability" and decisions == _largest(answers)
+        self._takes_largest = False
         self._draw_cache = lru_cache(1)(lambda seed, budget: Cache())
         self._row_bytes = self._read.factors.at(inputs[:, :1]).nbytes + 64 * len(table.members)
 
@@ -72,7 +71,7 @@ class CheckedModel:
 
     def still_agrees(self, sender: Sender) -> bool:
         """Send those rows again."""
-        return bool(self._outputs.agree(self._draws.sums, self._answers(sender)[0]).all())
+        return bool(self._outputs.agree(self._draws.sums, self._answers(sender)).all())
 
     def why_not(self, options: Options) -> str | None:
         """Why what the options ask for is no sum, if it is none."""
@@ -107,11 +106,7 @@ class CheckedModel:
     ) -> Sequence[Explanation | NotExactError]:
         """Each row's explanation, or why it has none. `whole` adds samples and `for_target`."""
         with one_blas_thread():
-            size, decides = rows[0].input_bytes, not self._takes_largest
-            outputs, decisions = sender.call(
-                self._model, lambda some: _table(rows[some]), len(rows), size, decides
-            )
-            decisions = decisions or _largest(outputs)
+            outputs, decisions = self._ask(rows, sender)
             try:
                 inputs = self._read.inputs_of(_table(rows))
             except NotExactError as error:
@@ -129,19 +124,26 @@ class CheckedModel:
             evidence = ExactEvidence(self._fitter, self._outputs, options, forced, answered, read)
             return [evidence.whole()] if whole else evidence.explanations()
 
-    def _answers(
-        self, sender: Sender, decides: bool = False
+    def _ask(
+        self, rows: Sequence[RowNeighborhood], sender: Sender
     ) -> tuple[Floats, list[Decision | None]]:
+        """The model's outputs and decisions at the rows themselves."""
+        build, size = lambda some: _table(rows[some]), rows[0].input_bytes
+        outputs = sender.call(self._model, build, len(rows), size)
+        each = [Decision((column,)) for column in range(outputs.shape[1])]
+        largest: list[Decision | None] = [each[c] for c in outputs.argmax(axis=1).tolist()]
+        # But for ties, a library's own `predict` takes the largest probability or has a threshold,
+        # which a decision shows. Once the former is seen, that second call is spared.
+        if self._takes_largest and (outputs == outputs.max(axis=1)[:, None]).sum() == len(rows):
+            return outputs, largest
+        decisions = sender.decisions(self._model, build, outputs, size)
+        self._takes_largest = self._outputs.meaning.unit == "probability" and decisions == largest
+        return outputs, decisions
+
+    def _answers(self, sender: Sender) -> Floats:
         table, levels = self._read.table, self._draws.levels
         size = BYTES_PER_CELL * table.header.width
-        return sender.call(
-            self._model, lambda some: table.at_levels(levels[:, some]), CHECKED_ROWS, size, decides
-        )
-
-
-def _largest(outputs: Floats) -> list[Decision | None]:
-    each = [Decision((column,)) for column in range(outputs.shape[1])]
-    return [each[column] for column in outputs.argmax(axis=1).tolist()]
+        return sender.call(self._model, lambda b: table.at_levels(levels[:, b]), CHECKED_ROWS, size)
 
 
 def _table(rows: Sequence[RowNeighborhood]) -> Any:
