@@ -128,7 +128,11 @@ class CheckedModel:
         self, rows: Sequence[RowNeighborhood], sender: Sender
     ) -> tuple[Floats, list[Decision | None]]:
         """The model's outputs and decisions at the rows themselves."""
-        build, size = lambda some: _table(rows[some]), rows[0].input_bytes
+
+        def build(some: slice) -> Any:
+            return _table(rows[some])
+
+        size = rows[0].input_bytes
         outputs = sender.call(self._model, build, len(rows), size)
         each = [Decision((column,)) for column in range(outputs.shape[1])]
         largest: list[Decision | None] = [each[c] for c in outputs.argmax(axis=1).tolist()]
