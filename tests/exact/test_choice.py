@@ -13,6 +13,8 @@ from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors, tree
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from xgboost import XGBClassifier, XGBRegressor
 
 import limette
@@ -377,3 +379,11 @@ def test_the_decision_is_the_models_own(threshold):
     found = [explainer.explain(row) for row in rows]
     assert all(each.exact for each in found)
     assert [each.predicted_labels[0] for each in found] == model.predict(rows).tolist()
+
+
+def test_a_very_wide_encoding_is_read_only_for_many_rows():
+    data = np.arange(1500.0)[:, None]
+    model = make_pipeline(OneHotEncoder(sparse_output=False), linear_model.SGDRegressor(tol=1))
+    explainer = limette.TabularExplainer(model.fit(data, np.sin(data[:, 0])), data)
+    assert not explainer.explain(data[0], num_samples=64).exact
+    assert all(each.exact for each in explainer.explain_many(data[:50]))

@@ -17,8 +17,9 @@ from limette.sampling.sample import WeightedSample
 # What was read must give the model's own outputs on so many drawn rows.
 CHECKED_ROWS = 384
 _BLOCK_NUMBERS = 1 << 22
-# A wide one-hot encoding would be kept as a square. This many numbers are always allowed.
-_MAX_NUMBERS = 1 << 24
+# A wide one-hot encoding is worked out as a square. So many of its numbers cost as much as a tree's
+# node, and so many come with each cell of the data at no cost that counts.
+_NUMBERS_A_NODE, _NUMBERS_A_CELL = 100, 16
 
 
 class Draws(NamedTuple):
@@ -40,17 +41,21 @@ class TableModel:
     """It holds what it needs of the model and the data, but calls `structure.encode` on new rows.
 
     Raises:
-        NotExactError: If an input depends on several features, or they are too many to keep.
+        NotExactError: If an input depends on several features, or the inputs cost more than
+            `max_nodes` nodes would.
     """
 
-    def __init__(self, structure: Structure, table: DenseTable, *, bounded: bool) -> None:
+    def __init__(self, structure: Structure, table: DenseTable, max_nodes: float) -> None:
         self.structure, self.table = structure, table
         self.marginals = [scale.marginal for scale in table.features.scales]
         owners = _input_owners(structure, table)
         self._inputs_of = [np.flatnonzero(owners == j) for j in range(len(self.marginals))]
         counts = [marginal.counts for marginal in self.marginals]
         sizes = np.array(list(map(len, counts)))
-        if bounded and sizes[owners].sum() > _MAX_NUMBERS + 4 * sizes.sum():
+        # Every input is made at every level of the largest feature, and kept at those of its own.
+        numbers = sizes[owners].max(initial=0) * len(owners) + 3 * sizes[owners].sum()
+        free = _NUMBERS_A_CELL * self.marginals[0].total * table.header.width
+        if numbers - free > _NUMBERS_A_NODE * max_nodes:
             raise TooLargeError("the pipeline makes too many columns of too many values")
         terms, by_level = structure.terms, self._by_level(sizes, len(owners))
         self.factors: Factors = (

@@ -49,10 +49,10 @@ class CheckedModel:
         kernel: Kernel,
         model: Model,
         sender: Sender,
-        bounded: bool,
+        max_nodes: float,
     ) -> None:
         with one_blas_thread():
-            self._model, self._read = model, TableModel(structure, table, bounded=bounded)
+            self._model, self._read = model, TableModel(structure, table, max_nodes)
             self._draws = draws = self._read.draws(CHECKED_ROWS)
             answers = self._answers(sender)
             meaning, inputs = model.meaning(answers), self._read.inputs_at(draws.levels)

@@ -118,7 +118,7 @@ class ExactShortcut:
             from limette.engine.exact.checked import CheckedModel
 
             self._checked = CheckedModel(
-                structure, self._table, self._kernel, self._model, sender, not self._forced
+                structure, self._table, self._kernel, self._model, sender, max_nodes
             )
         except NotExactError as error:
             self._checked = error.with_traceback(None)
