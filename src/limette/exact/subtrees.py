@@ -15,7 +15,7 @@ _MAX_TESTS = 8
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Subtrees:
-    """Each is a subtree near the root, or a whole tree that repeats its tests, or a single leaf.
+    """Each is a subtree that few tests lead to and through, or else a single leaf.
 
     Attributes:
         of_leaf: For each of the paths' leaves, its subtree.
@@ -28,49 +28,49 @@ class Subtrees:
 
     @classmethod
     def of(cls, trees: Trees, splits: Splits, paths: Paths) -> "Subtrees":
-        count = len(trees.left)
-        tree, parents = np.zeros(count, np.intp), np.full(count, -1)
-        tree[trees.roots] = np.arange(len(trees.roots))
-        depths, nodes = [], trees.roots
-        while len(nodes := nodes[trees.left[nodes] >= 0]):
-            depths.append(nodes)
-            for children in (trees.left[nodes], trees.right[nodes]):
-                tree[children], parents[children] = tree[nodes], nodes
-            nodes = np.append(trees.left[nodes], trees.right[nodes])
-        below, heights = np.zeros(count, np.intp), np.zeros(len(trees.roots), np.intp)
-        for nodes in reversed(depths):
-            below[nodes] = 1 + below[trees.left[nodes]] + below[trees.right[nodes]]
-            heights[tree[nodes]] += 1
+        tops, parents = _tops(trees, splits)
+        # A subtree's keys are the tests within it, and those on the way to it.
         inner = np.flatnonzero(trees.left >= 0)
-        distinct = np.unique(tree[inner] * len(splits) + splits.of_node[inner]) // len(splits)
-        tests = np.bincount(distinct, minlength=len(heights))
-
-        tops = np.full(count, -1)
-        whole = trees.roots[tests <= np.maximum(heights, _MAX_TESTS)]
-        tops[whole] = whole
-        for depth, nodes in enumerate(depths):
-            small = nodes[(tops[nodes] < 0) & (depth + below[nodes] <= _MAX_TESTS)]
-            tops[small] = small
-            tops[trees.left[nodes]] = tops[trees.right[nodes]] = tops[nodes]
-
         owners, testers = [tops[inner]], [inner]
-        above = own = np.flatnonzero(tops == np.arange(count))
+        above = own = np.flatnonzero(tops == np.arange(len(tops)))
         while len(own := own[parents[above] >= 0]):
             above = parents[above][parents[above] >= 0]
             owners.append(own)
             testers.append(above)
+        tests = len(paths.owners) + splits.of_node[np.concatenate(testers)]
+        # A leaf that is in none has its own conditions.
         alone = tops[paths.leaves] < 0
         leaves, places = np.nonzero(paths.terms * alone[:, None])
-        owners.append(paths.leaves[leaves])
-        keys = np.append(
-            len(paths.owners) + splits.of_node[np.concatenate(testers)], paths.terms[leaves, places]
-        )
-        names, of_leaf = np.unique(
-            np.where(alone, paths.leaves, tops[paths.leaves]), return_inverse=True
-        )
-        found, size = np.concatenate(owners), len(paths.owners) + len(splits)
-        needed = np.isin(found, names)
-        rows, keys = np.divmod(
-            np.unique(names.searchsorted(found[needed]) * size + keys[needed]), size
-        )
-        return cls(of_leaf, padded(rows, keys, len(names)))
+        keys = np.append(tests, paths.terms[leaves, places])
+        found = np.concatenate([*owners, paths.leaves[leaves]])
+
+        by_leaf = np.where(alone, paths.leaves, tops[paths.leaves])
+        names, of_leaf = np.unique(by_leaf, return_inverse=True)
+        needed, size = np.isin(found, names), len(paths.owners) + len(splits)
+        distinct = np.unique(names.searchsorted(found[needed]) * size + keys[needed])
+        return cls(of_leaf, padded(*np.divmod(distinct, size), len(names)))
+
+
+def _tops(trees: Trees, splits: Splits) -> tuple[Ints, Ints]:
+    """For each node, the top of the subtree that it is in, and its parent. -1 stands for none."""
+    left, right, count = trees.left, trees.right, len(trees.left)
+    roots, parents, below = np.arange(count), np.full(count, -1), np.zeros(count, np.intp)
+    depths, nodes = [], trees.roots
+    while len(nodes := nodes[left[nodes] >= 0]):
+        depths.append(nodes)
+        for children in (left[nodes], right[nodes]):
+            roots[children], parents[children] = roots[nodes], nodes
+        nodes = np.append(left[nodes], right[nodes])
+    for nodes in reversed(depths):
+        below[nodes] = 1 + below[left[nodes]] + below[right[nodes]]
+    # A symmetric tree makes far fewer tests than it has nodes.
+    inner = np.flatnonzero(left >= 0)
+    testing = np.unique(roots[inner] * len(splits) + splits.of_node[inner]) // len(splits)
+    below[trees.roots] = np.bincount(testing, minlength=count)[trees.roots]
+
+    tops = np.full(count, -1)
+    for depth, nodes in enumerate(depths):
+        small = nodes[(tops[nodes] < 0) & (depth + below[nodes] <= _MAX_TESTS)]
+        tops[small] = small
+        tops[left[nodes]] = tops[right[nodes]] = tops[nodes]
+    return tops, parents

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
+from typing import cast
 
 from limette.engine.batching import ATTEMPTS, Sender
 from limette.engine.options import Options
@@ -20,9 +21,10 @@ def offer(
         if isinstance(waiting[0], Exception):
             yield waiting.popleft(), None
             continue
-        some = list(takewhile(lambda own: not isinstance(own, Exception), islice(waiting, size)))
+        good = takewhile(lambda own: not isinstance(own, Exception), islice(waiting, size))
+        some = cast(list[Neighborhood], list(good))
         try:
-            starts = shortcut.take(some, options, sender)  # type: ignore[arg-type]
+            starts = shortcut.take(some, options, sender)
         except Exception as error:
             # Any of them may be at fault, so halve them until one is left.
             size, failures = max(len(some) // 2, 1), failures + (len(some) == 1)
