@@ -13,7 +13,7 @@ from limette.exact.model import TableModel
 from limette.sampling.covariance import Covariance
 from limette.sampling.kernels import Kernel
 from limette.sampling.laws import ProductLaw
-from limette.sampling.table.bins import UNSEEN_SHARE
+from limette.sampling.table.bins import UNSEEN_SHARE, usable_share
 
 _BLOCK_NUMBERS = 1 << 18
 _KEPT_BINS = 1 << 14
@@ -88,11 +88,10 @@ class BinsFitter(Fitter):
         draws, offset = model.draws(_DRAWS), model.offsets[column]
         bins = np.array([m.bins[own] for m, own in zip(model.marginals, draws.levels, strict=True)])
         sums, rounding = draws.sums[:, column] - offset, fits.rounding()
-        shares = self._shares(rows.places)
-        usable = (shares + (1 - shares) * kept) ** 2 / (shares + (1 - shares) * kept**2)
+        worths = _DRAWS * usable_share(self._shares(rows.places), kept)
         by_count = kept ** np.arange(len(bins) + 1)
-        found = np.empty((2, len(shares)))
-        for row, worth in enumerate((_DRAWS * usable.prod(axis=1)).tolist()):
+        found = np.empty((2, len(worths)))
+        for row, worth in enumerate(worths.tolist()):
             if worth >= _ENOUGH_DRAWS:
                 off, values = bins != rows.places[row, :, None], sums
                 weights = draws.weights * by_count[off.sum(axis=0)]
@@ -123,10 +122,12 @@ class BinsFitter(Fitter):
         design = designs.bins_design(places, {}, np.zeros(len(places), bool))
         quantiles = design.perturbations(~off, seed=1).quantiles
         assert quantiles is not None
-        return off.T, self.model.inputs_at(self.model.levels_at(quantiles), rows.inputs[:, row])
+        return off.T, self.model.inputs_at(
+            self.model.table.levels_at(quantiles), rows.inputs[:, row]
+        )
 
     def _levels(self, feature: int, bin_: int) -> slice:
-        return slice(*self.model.marginals[feature].bins.searchsorted((bin_, bin_ + 1)).tolist())
+        return self.model.marginals[feature].levels_in(bin_)
 
     def _bin_sizes(self, places: Ints) -> Ints:
         pairs = zip(self._sizes, places.T, strict=True)

@@ -13,6 +13,7 @@ from limette.exact.model import TableModel
 from limette.exact.pairs import joint_effects
 from limette.sampling.covariance import Covariance
 from limette.sampling.laws import ClosedFormLaw
+from limette.surrogate.fit import leads
 from limette.surrogate.pairs import add_pairs, candidates_for
 from limette.surrogate.selection import Selection, along_path
 from limette.surrogate.solver import NO_PAIRS, Surrogate, least_squares
@@ -111,7 +112,7 @@ class Fitter(ABC):
         for feature, level in self._outliers.items():
             pull = self.model.sum(column).pull(feature, level)
             moved = abs(pull) / self._share_drawn_from(rows, feature, level)
-            led = moved > np.maximum(sizes[:, feature] / 2, sizes.max(axis=1) / 4)
+            led = leads(moved, sizes, feature)
             for row in np.flatnonzero(led & (sizes[:, feature] > 0)).tolist():
                 if feature in fits.shown[row]:
                     fits.led_by_outliers.setdefault(row, []).append(feature)

@@ -1,7 +1,5 @@
 """A model that has been read, set on the features of one table."""
 
-from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple, final
 
 import numpy as np
@@ -83,17 +81,10 @@ class TableModel:
             raise NotExactError(f"the model's first steps failed with {error!r}") from error
 
     def levels_of(self, sample: WeightedSample) -> Ints:
-        """As `levels_at`, for each row of a sample."""
+        """As `DenseTable.levels_at`, for each row of a sample."""
         drawn = [block.perturbations.quantiles for block in sample.blocks]
         kept = np.full((1, len(self.marginals)), np.nan)
-        return self.levels_at(np.vstack([kept, *(own for own in drawn if own is not None)]))
-
-    def levels_at(self, quantiles: Floats) -> Ints:
-        """(features, rows), of `Perturbations.quantiles`. A value that is kept gets -1."""
-        total = self.marginals[0].total
-        # fmin turns NaN into the observation past the last.
-        observations = np.fmin(quantiles.T * total, total).astype(np.intp, order="C")
-        return np.array([at.take(own) for at, own in zip(self._levels, observations, strict=True)])
+        return self.table.levels_at(np.vstack([kept, *(own for own in drawn if own is not None)]))
 
     def inputs_at(self, levels: Ints, own: Floats | None = None) -> Floats:
         """(inputs, rows). Level -1 stands for one row's own inputs."""
@@ -120,17 +111,9 @@ class TableModel:
         """The same ones each time."""
         if count not in self._draws:
             quantiles, weights = self.table.features.designs.draws(count)
-            levels = self.levels_at(quantiles)
+            levels = self.table.levels_at(quantiles)
             self._draws[count] = Draws(levels, weights, self.sums_at(self.inputs_at(levels)))
         return self._draws[count]
-
-    @cached_property
-    def _levels(self) -> Sequence[NDArray[np.int32]]:
-        """For each feature, the level of each observation, and then -1."""
-        return [
-            np.append(np.arange(len(m.counts), dtype=np.int32).repeat(m.counts), np.int32(-1))
-            for m in self.marginals
-        ]
 
     def _by_level(self, sizes: Ints, inputs: int) -> list[Floats]:
         """Each feature's inputs at each of its levels. All features go through theirs together."""

@@ -17,6 +17,7 @@ from limette.sampling.covariance import Covariance
 from limette.sampling.kernels import Kernel
 from limette.sampling.laws import CountLaw
 from limette.sampling.shapley import ContrastCovariance
+from limette.surrogate.constrained import meet_ends
 from limette.surrogate.selection import Selection
 
 # Fidelity is judged at every mask for so few features, and otherwise at a few points.
@@ -132,19 +133,14 @@ class ShapleyFitter(ValuesFitter):
         self._meet_ends(fits, np.array([row]), shown[~self._constant(rows.places[row])[shown]])
 
     def _meet_ends(self, fits: Fits, rows: Ints, features: Ints) -> None:
-        law, singles, own = self._count_law, fits.singles[rows], fits.own[rows]
-        slopes = np.zeros(singles.shape)
+        law, own = self._count_law, fits.own[rows]
+        fits.slopes[rows], fits.explained[rows], fits.at_instance[rows] = 0, 0, own
         assert fits.intercept is not None
         if len(features):
             contrasts = ContrastCovariance(law.covariance.diagonal).restrict(features)
-            slopes = contrasts.solve(singles) + np.outer(
-                fits.intercept - own, contrasts.even_shares
-            )
-        fits.slopes[rows], fits.at_instance[rows] = slopes, own
-        # Unlike a free fit's, these misses neither average zero nor are uncorrelated with the fit.
-        variances = slopes**2 @ law.covariance.diagonal + law.covariance.common * slopes.sum(1) ** 2
-        bias = fits.mean[rows] - own - slopes @ law.mean
-        fits.explained[rows] = 2 * (slopes * singles).sum(axis=1) - variances - bias**2
+            moments = fits.mean[rows], fits.singles[rows]
+            found = meet_ends(law, contrasts, moments, own, fits.intercept)
+            fits.slopes[rows], fits.explained[rows] = found
 
 
 def _mean_squares(fits: Fits, rows: Ints, points: Points, means: Floats) -> tuple[Floats, Floats]:

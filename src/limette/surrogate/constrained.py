@@ -6,6 +6,8 @@ import numpy as np
 
 from limette.arrays import Floats, Ints
 from limette.errors import LimetteError
+from limette.sampling.covariance import StructuredCovariance
+from limette.sampling.laws import Law
 from limette.sampling.shapley import ContrastCovariance
 from limette.surrogate.ends import Ends
 from limette.surrogate.estimator import Estimator
@@ -56,15 +58,12 @@ def solve_between(
     # A random model's ends can differ though no feature varies, and some must make up for that.
     if constant is not None and covariance.diagonal[~constant].any():
         covariance = covariance.restrict(np.flatnonzero(~constant))
-    slopes = covariance.solve(singles) + covariance.even_shares * (ends.baseline - ends.instance)
-    own_mean = ends.instance + float(slopes @ law.mean)
-    # Unlike a free fit's, these misses neither average zero nor are uncorrelated with the fit.
-    explained = slopes @ (2 * singles - law.covariance.times(slopes)) - (mean - own_mean) ** 2
+    slopes, explained = meet_ends(law, covariance, (mean, singles), ends.instance, ends.baseline)
     return ConstrainedSolution(
         law=law,
         estimator=estimator,
         covariance=covariance,
-        mean=own_mean,
+        mean=ends.instance + float(slopes @ law.mean),
         slopes=slopes,
         pairs=NO_PAIRS,
         strengths=np.zeros(0),
@@ -73,6 +72,24 @@ def solve_between(
         explained=float(explained),
         ends=ends,
     )
+
+
+def meet_ends(
+    law: Law,
+    contrasts: ContrastCovariance,
+    moments: tuple[Floats | float, Floats],
+    instance: Floats | float,
+    baseline: float,
+) -> tuple[Floats, Floats]:
+    """The slopes, and `explained`. With a row of moments for each instance, it serves many."""
+    (mean, singles), covariance = moments, law.covariance
+    assert isinstance(covariance, StructuredCovariance)
+    gaps = np.asarray(baseline - instance)[..., None]
+    slopes = contrasts.solve(singles) + contrasts.even_shares * gaps
+    # Unlike a free fit's, these misses neither average zero nor are uncorrelated with the fit.
+    variance = slopes**2 @ covariance.diagonal + covariance.common * slopes.sum(axis=-1) ** 2
+    bias = mean - instance - slopes @ law.mean
+    return slopes, 2 * (slopes * singles).sum(axis=-1) - variance - bias**2
 
 
 def no_pairs() -> LimetteError:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from limette.arrays import Floats
+from limette.arrays import Bools, Floats
 from limette.errors import LimetteError
 from limette.sampling.cache import Cache
 from limette.sampling.sample import WeightedSample
@@ -99,9 +99,14 @@ class Fit:
             own, alike[rows] = alike[rows], 0
             if own.any() and alike.any():
                 jump = np.average(values[rows], weights=own) - np.average(values, weights=alike)
-                if chance * abs(jump) > max(slopes[feature] / 2, slopes.max() / 4):
+                if leads(chance * abs(jump), slopes, feature):
                     found.append(feature)
         return found
+
+
+def leads(pull: Floats | float, sizes: Floats, feature: int) -> Bools:
+    """Whether one value's pull is most of a large weight. `sizes` has all, on its last axis."""
+    return np.asarray(pull > np.maximum(sizes[..., feature] / 2, sizes.max(axis=-1) / 4))
 
 
 def is_screened(sample: WeightedSample) -> bool:

@@ -86,11 +86,7 @@ class CheckedModel:
         """For rows that are to be sampled. They must have one `batch_key`, as in `explain`."""
         if not (self._outputs.log_odds and has_tree_control(self._fitter)):
             return [None] * len(rows)
-        try:
-            inputs = self._read.inputs_of(_table(rows))
-        except NotExactError:
-            # The run will show what the model itself makes of the row at fault.
-            return [None] if len(rows) == 1 else [self.guides([row], options)[0] for row in rows]
+        inputs = self._read.inputs_of(_table(rows))
         draws = self._draw_cache(options.seed, options.budget)
         pairs = zip(inputs.T, _places(rows), strict=True)
         return [TreeGuide(self._fitter, own, places, draws) for own, places in pairs]
@@ -107,12 +103,7 @@ class CheckedModel:
         """Each row's explanation, or why it has none. `whole` adds samples and `for_target`."""
         with one_blas_thread():
             outputs, decisions = self._ask(rows, sender)
-            try:
-                inputs = self._read.inputs_of(_table(rows))
-            except NotExactError as error:
-                if len(rows) > 1:
-                    raise  # Fewer will be tried.
-                return [error]
+            inputs = self._read.inputs_of(_table(rows))
             meaning = self._outputs.meaning
             labels = {own: predicted_labels(meaning, own) for own in set(decisions)}
             answered = [

@@ -77,11 +77,17 @@ class ExactShortcut:
         found: dict[int, Start | NotExactError] = {}
         for places in alike.values():
             rows = [neighborhoods[place] for place in places]
-            starts = (
-                checked.guides(rows, options)
-                if reason
-                else checked.explain(rows, options, sender, forced=self._forced, whole=whole)
-            )
+            starts: Sequence[Start | NotExactError]
+            try:
+                starts = (
+                    checked.guides(rows, options)
+                    if reason
+                    else checked.explain(rows, options, sender, forced=self._forced, whole=whole)
+                )
+            except NotExactError as error:  # A row cannot be encoded.
+                if len(rows) > 1:
+                    raise  # Fewer will be offered.
+                starts = [error]
             found |= zip(places, starts, strict=True)
         misread = any(isinstance(start, MisreadError) for start in found.values())
         if misread and not checked.still_agrees(sender):  # It has changed in a way that was missed.

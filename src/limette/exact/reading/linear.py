@@ -11,6 +11,7 @@ from limette.exact.reading.freshness import no_hidden_state
 from limette.exact.reading.kinds import kind_of, named
 from limette.exact.reading.request import Link, Request, check_two_classes, not_a_sum
 from limette.exact.structure import Linear, NotExactError, Structure
+from limette.neighborhoods.tabular.storage.frames import is_sparse
 
 _EXPONENTIAL = named("sklearn", "PoissonRegressor GammaRegressor")
 _KERNEL_MACHINES = named("sklearn", "SVC NuSVC SVR NuSVR")
@@ -33,7 +34,7 @@ KINDS = (
 def read(model: Any, request: Request) -> Structure:
     link = _link(model, request.method)
     stored = model.coef_
-    coefficients = np.atleast_2d(stored.toarray() if tables.is_sparse(stored) else stored)
+    coefficients = np.atleast_2d(stored.toarray() if is_sparse(stored) else stored)
     coefficients = np.array(coefficients.T, dtype=np.float64)
     request.check_width(len(coefficients))
     offsets = np.zeros(coefficients.shape[1]) + model.intercept_
@@ -41,7 +42,7 @@ def read(model: Any, request: Request) -> Structure:
         # Before scikit-learn 1.8, this took the softmax of the score and its negative.
         coefficients, offsets = 2 * coefficients, 2 * offsets
     columns = np.flatnonzero(coefficients.any(axis=1))
-    if tables.is_sparse(request.example):
+    if is_sparse(request.example):
         return _by_source(coefficients, columns, offsets, link, request)
     encode = partial(tables.numbers, columns=columns, precision=np.float64)
     terms, sources = Linear(coefficients[columns]), request.sources_of(columns)
@@ -85,7 +86,7 @@ def _by_source(
 
     def encode(table: Any) -> Floats:
         found = table @ shares
-        return np.asarray(found.toarray() if tables.is_sparse(found) else found)
+        return np.asarray(found.toarray() if is_sparse(found) else found)
 
     terms = Linear(np.tile(np.eye(sums), (len(places), 1)))
     sources = tuple(source for source in places for _ in range(sums))

@@ -12,6 +12,7 @@ from limette.exact.reading.kinds import kind_of
 from limette.exact.reading.request import Sources, merged
 from limette.exact.reading.steps import columns_of_outputs
 from limette.exact.structure import NotExactError
+from limette.neighborhoods.tabular.storage.frames import is_sparse
 
 
 def active_steps(steps: Sequence[tuple[str, Any]]) -> list[Any]:
@@ -123,7 +124,7 @@ def _agree(first: Any, second: Any) -> bool:
 
 
 def _dense(table: Any) -> Any:
-    return table.toarray() if tables.is_sparse(table) else np.asarray(table)
+    return table.toarray() if is_sparse(table) else np.asarray(table)
 
 
 def _width(table: Any) -> int:

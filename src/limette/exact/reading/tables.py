@@ -8,14 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.arrays import Floats, Ints
+from limette.neighborhoods.tabular.storage.frames import is_arrow, is_sparse
 from limette.optional import is_instance
 
 Precision: TypeAlias = type[np.float32] | type[np.float64]
 Coder: TypeAlias = Callable[[Any], Floats]
-
-
-def is_sparse(table: object) -> bool:
-    return is_instance(table, "scipy.sparse", "spmatrix", "sparray")
 
 
 def is_pandas(table: object) -> bool:
@@ -23,7 +20,7 @@ def is_pandas(table: object) -> bool:
 
 
 def column_names(table: Any) -> list[Any] | None:
-    names = getattr(table, "column_names" if _is_arrow(table) else "columns", None)
+    names = getattr(table, "column_names" if is_arrow(table) else "columns", None)
     return None if names is None else list(names)
 
 
@@ -87,7 +84,7 @@ def as_lists(table: Any, columns: list[int]) -> list[list[Any]]:
 
 
 def take_rows(table: Any, rows: list[int]) -> Any:
-    return table.take(rows) if is_pandas(table) or _is_arrow(table) else table[rows]
+    return table.take(rows) if is_pandas(table) or is_arrow(table) else table[rows]
 
 
 def category_coder(codes_of: Callable[[list[Any]], Sequence[float]]) -> Coder:
@@ -111,10 +108,6 @@ def category_coder(codes_of: Callable[[list[Any]], Sequence[float]]) -> Coder:
     return code
 
 
-def _is_arrow(table: object) -> bool:
-    return is_instance(table, "pyarrow", "Table", "RecordBatch")
-
-
 def _is_plain(frame: Any) -> bool:
     return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in frame.dtypes)
 
@@ -122,7 +115,7 @@ def _is_plain(frame: Any) -> bool:
 def _all_series(frame: Any) -> Any:
     if is_pandas(frame):
         return [series for _, series in frame.items()]
-    return frame.columns if _is_arrow(frame) else frame.get_columns()
+    return frame.columns if is_arrow(frame) else frame.get_columns()
 
 
 def _values(series: Any) -> NDArray[Any]:

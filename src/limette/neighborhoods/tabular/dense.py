@@ -124,6 +124,14 @@ class DenseTable:
         sizes = np.array([len(scale.marginal.counts) for scale in self.features.scales])
         return self.at_levels(np.arange(_EXAMPLE_ROWS) * sizes[:, None] // _EXAMPLE_ROWS)
 
+    def levels_at(self, quantiles: Floats) -> Ints:
+        """(features, rows), of `Perturbations.quantiles`. A value that is kept gets -1."""
+        level_at = self._layout.level_at
+        ranks = _ranks(quantiles, len(level_at[0]) - 1).astype(np.intp)
+        levels = np.array([at.take(own) for at, own in zip(level_at, ranks, strict=True)], np.intp)
+        levels[np.isnan(quantiles.T)] = -1
+        return levels
+
     def at_levels(self, levels: Ints) -> Any:
         """A table for the model, from (features, rows) of levels."""
         pairs = zip(self.members, levels, strict=True)
@@ -223,9 +231,9 @@ class _Builder:
             span, start = slice(start, start + size), start + size
             if some.perturbations is not None and some.perturbations.quantiles is not None:
                 for rows in row_blocks(size, len(ranks)):
-                    # fmin turns NaN into the rank past the last.
-                    scaled = some.perturbations.quantiles[rows] * observations
-                    ranks[:, span][:, rows] = np.fmin(scaled, observations, out=scaled).T
+                    ranks[:, span][:, rows] = _ranks(
+                        some.perturbations.quantiles[rows], observations
+                    )
             if amounts is not None:
                 amounts[:, span] = some.amounts().T
         return ranks, amounts
@@ -246,6 +254,12 @@ def _gather(levels: Column, own: Column, codes: Ints) -> Column:
         picked = levels.take(np.where(drawn, codes, 0))
         levels, codes = picked, np.where(drawn, np.arange(count), codes - len(levels) + count)
     return levels.followed_by(own).take(codes)
+
+
+def _ranks(quantiles: Floats, observations: int) -> Floats:
+    """Feature by input, yet to be rounded down. fmin turns NaN into the rank past the last."""
+    scaled = quantiles * observations
+    return np.asarray(np.fmin(scaled, observations, out=scaled).T)
 
 
 def _level_at(counts: Ints) -> NDArray[np.unsignedinteger[Any]]:

@@ -104,8 +104,6 @@ class BinsDesign(MarginalDesign):
             key=(name, length),
         )
         unchanged = (share < 1) & (off[1:].all(axis=0) | ~off.any(axis=0))
-        # A narrow kernel may put its weight on rows that are never drawn, so none can show it.
-        usable = (share + (1 - share) * kept) ** 2 / (share + (1 - share) * kept**2)
         return WeightedSample(
             off=off,
             weights=weights / weights.sum(),
@@ -122,7 +120,7 @@ class BinsDesign(MarginalDesign):
             },
             unsampled=int((unchanged | (common.hits.unsampled & (share < 1))).sum()),
             undrawn_share=float((common.hits.undrawn_shares * (share < 1)).max()),
-            max_effective=rows * float(usable.prod()),
+            max_effective=rows * float(usable_share(share, kept)),
         )
 
     def perturbations(self, masks: NDArray[Any], seed: int) -> Perturbations:
@@ -150,6 +148,15 @@ class BinsDesign(MarginalDesign):
         found = np.array([known[key] for key in enumerate(bins)])
         starts, ends = found[:, :2].T.astype(np.int32)
         return starts, ends, CellShares(found[:, 2 : OWN_CELL + 3], found[:, OWN_CELL + 3 :])
+
+
+def usable_share(shares: Floats, kept: float) -> Floats:
+    """What a plain draw is worth under the kernel, given each bin's share along the last axis.
+
+    A narrow kernel may put its weight on rows that are never drawn, so that none can show it.
+    """
+    usable = (shares + (1 - shares) * kept) ** 2 / (shares + (1 - shares) * kept**2)
+    return np.asarray(usable.prod(axis=-1))
 
 
 def _locate_bin(marginal: Marginal, bin_number: int | None) -> Floats:

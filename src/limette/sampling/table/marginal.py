@@ -110,9 +110,13 @@ class Marginal:
         """Observations in each cell, with none in `OWN_CELL`."""
         return np.bincount(self.cells, self.counts, OWN_CELL + 1).astype(float)
 
+    def levels_in(self, bin_number: int) -> slice:
+        """The values in one bin."""
+        return slice(*self.bins.searchsorted((bin_number, bin_number + 1)).tolist())
+
     def cell_counts_in(self, bin_number: int) -> Floats:
         """As `cell_counts`, within one bin."""
-        inside = slice(*self.bins.searchsorted((bin_number, bin_number + 1)))
+        inside = self.levels_in(bin_number)
         return np.bincount(self.cells[inside], self.counts[inside], OWN_CELL + 1).astype(float)
 
     @cached_property
