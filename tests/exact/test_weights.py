@@ -346,3 +346,13 @@ def test_wide_and_deep_trees_agree_with_a_long_run(neighborhood):
     )
     truth = weights_of(many[0])
     assert np.mean([a.low <= truth[a.name] <= a.high for a in sampled.attributions]) > 0.85
+
+
+@pytest.mark.parametrize("selection", ["forward", "lasso_path"])
+def test_a_selection_wastes_no_place_on_a_constant_column(selection):
+    data = np.random.default_rng(0).integers(0, 2, (400, 5)) * 1.0
+    data[:, 4] = 7
+    model = tree.DecisionTreeRegressor().fit(data, data[:, :3].prod(axis=1) + 0.01 * data[:, 3])
+    explainer = limette.TabularExplainer(model, data)
+    for row in np.unique(data, axis=0):
+        assert "x4" not in weights_of(explainer.explain(row, selection=selection, num_features=4))

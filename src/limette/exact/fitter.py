@@ -125,7 +125,7 @@ class Fitter(ABC):
         pairs = fits.pairs[row][0] if row in fits.pairs else NO_PAIRS
         moments = fits.mean[row], fits.singles[row], doubles
         if how in ("forward", "lasso_path") and count < law.features:
-            chosen = along_path(law.covariance, moments[1], count, how)
+            chosen = along_path(covariance, moments[1], count, how)
             fits.shown[row] = np.union1d(chosen, pairs).tolist()
         covariance = covariance.restrict(np.array(fits.shown[row], np.intp))
         fits.put(row, least_squares(law, covariance, moments, pairs))
