@@ -93,3 +93,17 @@ def test_a_rare_leaf_that_no_sample_met_is_not_taken_for_settled():
     explainer = limette.TabularExplainer(model, data)
     for seed in range(8):
         assert not explainer.explain(np.zeros(4), seed=seed, max_samples=4096).converged
+
+
+def test_a_learned_control_variate_is_used_where_it_is_the_better():
+    data = np.random.default_rng(0).normal(size=(6000, 8))
+    label = (data[:, :3] > [0.8, 0.8, 0.5]).all(axis=1)
+    model = LGBMClassifier(num_leaves=12, verbose=-1).fit(data, label)
+    row = data[model.predict_proba(data)[:, 1].argmax()]
+    guided, learned = (
+        limette.TabularExplainer(model, data, neighborhood="bins", exact=exact)
+        .explain(row, num_samples=16_384)
+        .attributions[0]
+        for exact in (None, False)
+    )
+    assert guided.stderr < 1.1 * learned.stderr
