@@ -1,5 +1,6 @@
 """The explainer for rows of a table."""
 
+import inspect
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, final
 
@@ -121,7 +122,9 @@ class TabularExplainer(Explainer):
             if frame is None
             else DenseTable(frame, options, METHODS[neighborhood], self._kernel)
         )
-        if exact is not False and isinstance(self._table, DenseTable) and neighborhood != "slopes":
+        # A function has nothing to read, and need not pay for importing the readers.
+        reads = exact or (exact is None and not inspect.isfunction(model))
+        if reads and isinstance(self._table, DenseTable) and neighborhood != "slopes":
             self._shortcut = ExactShortcut(model, adapted, self._table, self._kernel, bool(exact))
         elif exact:
             raise not_exact("the data is sparse" if frame is None else '"slopes" adds normal noise')
