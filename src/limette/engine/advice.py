@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from limette.arrays import Floats
-from limette.engine.options import MAX_SAMPLES, Options
+from limette.engine.options import Options
 from limette.explanation.result import Explanation
 from limette.neighborhoods.base import Neighborhood
 from limette.sampling.sample import WeightedSample
@@ -69,7 +69,6 @@ def advise(
         yield f"{_NO_WEIGHT} Try {' or '.join(cures[:2])}."
     else:
         yield from _on_fit(result, f"Try {' or '.join(untried[:2])}.", threshold)
-    yield from _on_budget(result, fit, len(outputs), options)
 
 
 def advise_exact(
@@ -148,21 +147,3 @@ def _border(result: Explanation, threshold: float | None) -> float:
         best = max(others) / sum(others)
         return best / (1 + best)
     return 0.5
-
-
-def _on_budget(result: Explanation, fit: Fit, rows: int, options: Options) -> Iterator[str]:
-    excess = fit.relative_width() / options.tolerance
-    # A fixed budget is the user's own choice, and `converged` says what it bought.
-    if options.num_samples or excess <= 2:
-        return
-    # A budget also counts the rows that were not sent, as they were copies of others.
-    spent = max(result.model_calls, rows)
-    unit = "model calls" if spent == result.model_calls else "samples"
-    needed = spent * min(excess, 1e6) ** 2
-    rounded = int(float(f"{needed:.2g}"))
-    cure = f"Try max_samples={rounded}, or" if rounded <= MAX_SAMPLES else "Try"
-    yield (
-        f"The budget ran out after {spent:,} {unit}, with intervals "
-        f"{excess:.1f} times as wide as the tolerance asks. About {rounded:,} "
-        f"{unit.removeprefix('model ')} would do. {cure} a larger tolerance."
-    )

@@ -12,6 +12,7 @@ from limette.arrays import Floats
 from limette.engine.evaluation import Evaluation, OutputStore, Task
 from limette.engine.queries import Query
 from limette.errors import LimetteError
+from limette.models.caller import Caller
 from limette.models.protocol import Decider, Decision, Model
 from limette.neighborhoods.base import Neighborhood
 from limette.threads import user_blas_threads
@@ -54,6 +55,7 @@ class Sender:
         self._batch_size, self._report = batch_size, report
         self._outputs = 1  # The most that an answer has had.
         self.sent = 0
+        self.caller = Caller()
 
     def ask(self, model: Model, queries: Sequence[Query]) -> Evaluation:
         """The complete evaluation of some queries."""
@@ -105,7 +107,7 @@ class Sender:
 
     def _outputs_of(self, model: Model, inputs: Any, count: int) -> Floats:
         self.sent += count
-        with user_blas_threads():
+        with user_blas_threads(), self.caller.calling():
             outputs = model(inputs, count)
         self._outputs = max(self._outputs, outputs.shape[1])
         self._report(count)

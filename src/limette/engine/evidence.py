@@ -15,6 +15,7 @@ from limette.engine.options import Options
 from limette.engine.randomness import NO_REPEATS, NOISY, Repeats
 from limette.engine.refits import Refit, Refits, leading_columns, not_kept
 from limette.engine.shortcut import Guide
+from limette.engine.stopping import is_precise, on_budget
 from limette.engine.targets import choose_target, find_target, predicted_labels
 from limette.explanation.result import Attribution, Explanation, Label, Samples
 from limette.models.protocol import Decision, Meaning, Target
@@ -139,7 +140,7 @@ class Evidence:
             local_prediction=float(sigmoid(fit.at_instance)) if logits else fit.at_instance,
             fidelity=fidelity,
             model_calls=self.model_calls,
-            converged=fit.relative_width() <= options.tolerance and not (unsettling or unmoved),
+            converged=is_precise(fit, options) and not (unsettling or unmoved),
             warnings=(),
             instance=instance,
             feature_count=sample.law.features,
@@ -152,7 +153,9 @@ class Evidence:
         threshold = self.decision.threshold if self.decision else None
         advice = advise(result, fit, sample, values, options, neighborhood, threshold)
         notes = notes_on_evidence(fit, self.repeats, neighborhood)
-        return replace(result, warnings=(*neighborhood.warnings, *notes, *unsettling, *advice))
+        spent = on_budget(result, fit, len(values), options)
+        warnings = (*neighborhood.warnings, *notes, *unsettling, *advice, *spent)
+        return replace(result, warnings=warnings)
 
     def with_samples(self, result: Explanation) -> Explanation:
         """The result, able to show its samples and to refit them."""
