@@ -45,7 +45,7 @@ def by_design(
     for column in columns:
         target = evidence.meaning.target(column)
         fit = run.fit if target.label == leading else evidence.fit(target, run.cache)
-        results[column] = _told(call, evidence.explanation(target, adjust(fit)))
+        results[column] = _told(call, evidence.explanation(target, adjust(fit), tries=False))
     return Found(results, evidence.outputs)
 
 
@@ -89,7 +89,7 @@ def by_samples(
             # `lime`'s intercept is where the data is 0, and a number is not 1 at the instance.
             own = data[0, [feature for (feature,) in fit.terms]]
             fit = replace(fit, intercept=fit.at_instance - float(fit.weights @ own))
-            results[column] = _told(call, evidence.explanation(target, fit))
+            results[column] = _told(call, evidence.explanation(target, fit, tries=False))
     return Found(results, outputs)
 
 
@@ -120,7 +120,7 @@ def _as_given(evidence: Evidence, column: int, answer: _Answer) -> Explanation:
         solution=None,
         score=float(score) if np.ptp(evidence.outputs[:, column]) else None,
     )
-    result = evidence.explanation(evidence.meaning.target(column), fit)
+    result = evidence.explanation(evidence.meaning.target(column), fit, tries=False)
     return replace(result, warnings=(*result.warnings, NO_INTERVALS))
 
 

@@ -1,90 +1,31 @@
-"""Warnings in plain words, each with what to try next."""
+"""Warnings in plain words. Each names what was seen to help, or says that its cure is a guess."""
 
 import math
-from collections.abc import Iterator
-from statistics import NormalDist
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from limette.arrays import Floats
+from limette.engine.faults import LEAST_GAIN, POOR_FIDELITY, Changes, Faults, Outcome, Trial, Trials
 from limette.engine.options import Options
 from limette.explanation.result import Explanation
 from limette.neighborhoods.base import Neighborhood
+from limette.sampling.design import FEW_SAMPLES
 from limette.sampling.sample import WeightedSample
+from limette.surrogate.control.screening import MAX_FITTED
 from limette.surrogate.fit import Fit, is_screened
 
 # `link="logit"` keeps probabilities this far from 0 and 1.
 LOGIT_MARGIN = 1e-6
-_POOR_FIDELITY = 0.5
-# A model and its surrogate that are closer than this agree, on whichever sides they are.
-_SAME_PREDICTION = 0.1
+NEAR_CERTAIN = f"Near this row the model's probabilities come within {LOGIT_MARGIN:g} of 0 or 1"
+SAMPLED_FOR_CLIPPING = (
+    f'{NEAR_CERTAIN}, where link="logit" clips them, so the weights were sampled. For exact '
+    'weights of the true log-odds, try link="auto" in a new explanation.'
+)
 _NO_WEIGHT = "No weight differs from zero, so no single feature is shown to matter."
-
-
-def advise(
-    result: Explanation,
-    fit: Fit,
-    sample: WeightedSample,
-    outputs: Floats,
-    options: Options,
-    neighborhood: Neighborhood,
-    threshold: float | None,
-) -> Iterator[str]:
-    """What the reader of this result should be told.
-
-    `outputs` are the target's, at each row, and `threshold` is that of the model's `Decision`.
-    """
-    budget, untried = options.budget_name, _untried(result, options, neighborhood)
-    if options.logits:
-        clipped = clipped_share(outputs)
-        if clipped > 0.01:
-            yield (
-                f"{clipped:.0%} of the model's probabilities were within {LOGIT_MARGIN:g} of 0 or "
-                '1 and were clipped, so the weights depend on that bound. Try link="identity".'
-            )
-    if result.fidelity is None:
-        if sample.weights[0] or math.isclose(outputs[0], outputs[1]):
-            seen = "" if sample.exhaustive else f" in {len(outputs):,} samples"
-            yield (
-                f"The model's output never changed{seen}, so every weight is zero. "
-                f"{neighborhood.constant_output_cure}"
-            )
-        else:
-            yield (
-                f"Every sample gave {outputs[1]:.3g} where the instance gives {outputs[0]:.3g}, so "
-                f"every weight is zero and the difference is unexplained. Try {untried[0]}."
-            )
-        return
-    if is_screened(sample):
-        yield (
-            f"{result.feature_count:,} features are more than {len(outputs):,} samples can "
-            "resolve, so they were screened first, and weak ones may be missed or overstated. "
-            f"Try fewer, larger features, or a larger {budget}."
-        )
-    # The weights shown are the largest of many, so they must clear a wider mark (Bonferroni's).
-    mark = NormalDist().inv_cdf(1 - 0.025 / result.feature_count) / NormalDist().inv_cdf(0.975)
-    if (np.abs(fit.weights) <= mark * fit.widths).all():
-        cures = [f"a larger {budget}"] if fit.widths.any() else []
-        cures += untried
-        yield f"{_NO_WEIGHT} Try {' or '.join(cures[:2])}."
-    else:
-        yield from _on_fit(result, f"Try {' or '.join(untried[:2])}.", threshold)
-
-
-def advise_exact(
-    result: Explanation, options: Options, neighborhood: Neighborhood, threshold: float | None
-) -> Iterator[str]:
-    """As `advise`, where nothing was sampled."""
-    if result.fidelity is None:
-        yield (
-            "The model's output never changed, so every weight is zero. "
-            f"{neighborhood.constant_output_cure}"
-        )
-    elif not any(item.weight for item in result.attributions):
-        yield f"{_NO_WEIGHT} Try {' or '.join(_untried(result, options, neighborhood)[:2])}."
-    elif result.fidelity < _POOR_FIDELITY or _opposed(result, threshold):
-        cures = _untried(result, options, neighborhood)
-        yield from _on_fit(result, f"Try {' or '.join(cures[:2])}.", threshold)
+_FEW_CLIPPED = 0.01
+# With fewer samples a feature than this, the weights' own noise costs fidelity.
+_SAMPLES_A_FEATURE = 10
 
 
 def clipped_share(probabilities: Floats) -> float:
@@ -92,58 +33,148 @@ def clipped_share(probabilities: Floats) -> float:
     return float(np.mean(np.minimum(probabilities, 1 - probabilities) < LOGIT_MARGIN))
 
 
-def _untried(result: Explanation, options: Options, neighborhood: Neighborhood) -> list[str]:
-    """What might give a better surrogate, likeliest first."""
-    cures = list(neighborhood.poor_fit_cures)
-    if result.unit == "probability" and options.link != "auto":
-        cures.append('link="logit"')
-    if options.selection is not None:
-        cures.append("a larger num_features")
-    if options.settings.get("kernel") == "shapley":  # It has neither pairs nor a width.
-        cures.append("interactions=3 with the default kernel")
-    elif not options.interactions:
-        cures.append("interactions=3")
-    return cures or ["a smaller kernel_width"]
+def on_clipping(
+    result: Explanation, probabilities: Floats, unclipped: Callable[[], Outcome | None]
+) -> Iterator[str]:
+    """For log-odds. `unclipped` fits the probabilities themselves."""
+    if (clipped := clipped_share(probabilities)) <= _FEW_CLIPPED:
+        return
+    cure, other = "If the model can give its log-odds, explain those.", unclipped()
+    if other is not None:
+        follows = f"{_percent(other.fidelity)} of the model's variation"
+        if other.fidelity > (result.fidelity or 0) - LEAST_GAIN:
+            cure = f'Try link="identity", which needs no bound and follows {follows}.'
+        else:
+            cure = f"Probabilities fit worse, following {follows}. {cure}"
+    yield (
+        f"{clipped:.0%} of the model's probabilities were within {LOGIT_MARGIN:g} of 0 or 1 and "
+        f"were clipped, so the weights depend on that bound. {cure}"
+    )
 
 
-def _on_fit(result: Explanation, cure: str, threshold: float | None) -> Iterator[str]:
-    if result.fidelity is not None and result.fidelity < _POOR_FIDELITY:
-        percent = max(math.floor(100 * result.fidelity), 0)
+def on_constant(
+    sample: WeightedSample, outputs: Floats, options: Options, neighborhood: Neighborhood
+) -> Iterator[str]:
+    """For a fit that found nothing to follow. `outputs` are the target's, at each row."""
+    seen = outputs[sample.weights > 0]
+    if options.logits and clipped_share(seen) == 1 and np.ptp(seen):
+        yield "The model's output changed only beyond that bound, so every weight is zero."
+    elif sample.weights[0] or math.isclose(outputs[0], outputs[1]):
+        yield never_changed(neighborhood, None if sample.exhaustive else len(outputs))
+    else:
+        guesses = neighborhood.poor_fit_cures or [f"a larger {options.budget_name}"]
         yield (
-            f"The surrogate fits poorly: it follows {percent}% of the model's "
-            f"variation around this instance, so the weights tell only part of the story. {cure}"
+            f"Every sample gave {outputs[1]:.3g} where the instance gives {outputs[0]:.3g}, so "
+            f"every weight is zero and the difference is unexplained. {_as_guess(guesses)}"
         )
-    if _opposed(result, threshold):
+
+
+def never_changed(neighborhood: Neighborhood, samples: int | None = None) -> str:
+    """`samples` is None where nothing can have been missed."""
+    seen = "" if samples is None else f" in {samples:,} samples"
+    return (
+        f"The model's output never changed{seen}, so every weight is zero. "
+        f"{neighborhood.constant_output_cure}"
+    )
+
+
+def on_screening(sample: WeightedSample, options: Options) -> Iterator[str]:
+    """For more features than can be fitted together."""
+    if not is_screened(sample):
+        return
+    features, rows = sample.law.features, len(sample.weights)
+    limit, cure = f"{rows:,} samples can resolve", f", or a larger {options.budget_name}"
+    if features > MAX_FITTED:  # No budget is large enough.
+        limit, cure = f"the {MAX_FITTED:,} that can be fitted together", ""
+    yield (
+        f"{features:,} features are more than {limit}, so they were screened first, and weak ones "
+        f"may be missed or overstated. Try fewer, larger features{cure}."
+    )
+
+
+def guesses(
+    faults: Faults,
+    options: Options,
+    neighborhood: Neighborhood,
+    sampled: tuple[WeightedSample, Fit] | None = None,
+) -> list[str]:
+    """What could matter but takes other samples to judge, likeliest first."""
+    found, is_noisy = list(neighborhood.poor_fit_cures), False
+    if sampled is not None and sampled[1].widths.any():
+        own, sample = faults.own, sampled[0]
+        is_noisy = (
+            not own.has_weights
+            or sample.effective < max(_SAMPLES_A_FEATURE * sample.law.features, FEW_SAMPLES)
+            or (faults.is_poor and own.fidelity + own.fidelity_stderr > POOR_FIDELITY + LEAST_GAIN)
+        )
+    if is_noisy:
+        return [f"a larger {options.budget_name}", *found]
+    if options.is_shapley:  # It has neither pairs nor a width.
+        return [*found, "interactions=3 with the default kernel"]
+    # No kernel narrows a bin or shortens a shift, and those neighborhoods have their own cure.
+    return found or ["a smaller kernel_width"]
+
+
+def on_faults(faults: Faults, trials: Trials, untested: Sequence[str]) -> Iterator[str]:
+    """Each fault, with the trial that cures it, or else with what is `untested`."""
+    own = faults.own
+
+    def cure(helps: Callable[[Outcome], bool], effect: Callable[[Outcome, str], str]) -> str:
+        helpful = [trial for trial in trials.done if helps(trial.outcome)]
+        if not helpful:
+            return _no_gain(trials.considered) + _as_guess(untested)
+        best = max(helpful, key=_worth)
+        about = "about " if best.rough else ""
+        return f"Try {_spelled(best.changes)}, which {effect(best.outcome, about)}."
+
+    if not own.has_weights:
+        found = cure(
+            lambda other: other.has_weights and faults.fits_better(other),
+            lambda other, about: (
+                f"finds a weight, and follows {about}{_percent(other.fidelity)} of the model's "
+                "variation"
+            ),
+        )
+        yield f"{_NO_WEIGHT} {found}"
+        return
+    if faults.is_poor:
+        found = cure(
+            faults.fits_better,
+            lambda other, about: f"raises that to {about}{_percent(other.fidelity)}",
+        )
+        yield (
+            f"The surrogate fits poorly: it follows {_percent(own.fidelity)} of the model's "
+            f"variation around this instance, so the weights tell only part of the story. {found}"
+        )
+    if faults.opposed:
+        found = cure(
+            faults.agrees, lambda other, about: f"gives {about}{other.local_prediction:.2f}"
+        )
         yield (
             "The surrogate lands on the other side of the decision: it gives "
-            f"{result.local_prediction:.2f} where the model gives {result.prediction:.2f}. {cure}"
+            f"{own.local_prediction:.2f} where the model gives {faults.prediction:.2f}. {found}"
         )
 
 
-def _opposed(result: Explanation, threshold: float | None) -> bool:
-    """Whether the surrogate and the model disagree on the target being the answer."""
-    model, surrogate = result.prediction, result.local_prediction
-    close = result.unit != "score" and abs(model - surrogate) < _SAME_PREDICTION
-    if result.unit == "value" or close:
-        return False
-    border, predicted = _border(result, threshold), result.predicted_labels
-    if predicted is not None and (result.target in predicted) != (model > border):
-        return False  # The model decides by some other rule, whose border is unknown.
-    return (model - border) * (surrogate - border) < 0
+def _worth(trial: Trial) -> float:
+    """Each further change must earn its place."""
+    return trial.outcome.fidelity - LEAST_GAIN * len(trial.changes)
 
 
-def _border(result: Explanation, threshold: float | None) -> float:
-    """The target's output at which it becomes the answer. NaN where that is unknown."""
-    model, scores = result.prediction, result.unit == "score"
-    if threshold is not None:
-        if result.target == next(iter(result.outputs)):
-            return -threshold if scores else 1 - threshold
-        return threshold
-    others = [output for label, output in result.outputs.items() if label != result.target]
-    if scores:
-        return 0 if others == [-model] else math.nan
-    if sum(others) > 0 and abs(model + sum(others) - 1) < 1e-3:
-        # The other classes share what the target leaves, so it wins once it passes their best.
-        best = max(others) / sum(others)
-        return best / (1 + best)
-    return 0.5
+def _spelled(changes: Changes) -> str:
+    return " with ".join(f"{name}={value!r}".replace("'", '"') for name, value in changes.items())
+
+
+def _no_gain(considered: Sequence[Changes]) -> str:
+    """In words, so that no reader takes them for options to try."""
+    words = {"link": "the other link", "interactions": "adding pairs", "selection": "more features"}
+    names = [words[name] for changes in considered for name in changes]
+    return f"No clear gain was found from {' or from '.join(names)}. " if names else ""
+
+
+def _as_guess(cures: Sequence[str]) -> str:
+    return f"Try {' or '.join(cures[:2])}, which may help but is untested."
+
+
+def _percent(fidelity: float) -> str:
+    return f"{max(math.floor(100 * fidelity), 0)}%"

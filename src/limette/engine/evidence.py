@@ -1,6 +1,6 @@
 """Turn the model's outputs around one instance into an `Explanation`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,14 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.arrays import Floats, Ints
-from limette.engine.advice import LOGIT_MARGIN, advise
+from limette.engine import advice
 from limette.engine.doubts import doubts, notes_on_evidence
+from limette.engine.faults import Changes, Faults, Trials, has_weights
+from limette.engine.links import fit_with_link
 from limette.engine.options import Options
 from limette.engine.randomness import NO_REPEATS, NOISY, Repeats
 from limette.engine.refits import Refit, Refits, leading_columns, not_kept
 from limette.engine.shortcut import Guide
 from limette.engine.stopping import is_precise, on_budget
-from limette.engine.targets import choose_target, find_target, predicted_labels
+from limette.engine.targets import check_link, choose_target, find_target, predicted_labels
+from limette.engine.trials import Trier
 from limette.explanation.result import Attribution, Explanation, Label, Samples
 from limette.models.protocol import Decision, Meaning, Target
 from limette.neighborhoods.base import Feature, Neighborhood
@@ -25,7 +28,7 @@ from limette.sampling.cache import Cache
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.fit import Fit, fit_surrogate
 from limette.surrogate.links import logit, sigmoid
-from limette.surrogate.noise import average
+from limette.surrogate.noise import Noise, average
 from limette.threads import one_blas_thread
 
 
@@ -87,17 +90,28 @@ class Evidence:
         """A target's at each row."""
         return self._values(target, self.outputs)
 
+    def linked(self, target: Target, logits: bool) -> tuple[Floats, Noise | None]:
+        """What a surrogate is fitted to, and a random model's noise in that."""
+
+        def through_link(outputs: Floats) -> Floats:
+            values = self._values(target, outputs)
+            return logit(values, advice.LOGIT_MARGIN) if logits else values
+
+        values = through_link(self.outputs)
+        if self.repeats.verdict not in NOISY:
+            return values, None
+        return average(values, self.repeats.rows, through_link(self.repeats.outputs))
+
+    def under(self, changes: Changes) -> "Evidence":
+        """With other options for the fit, which are checked."""
+        options = self.options.changed(changes)
+        check_link(options, self.meaning)
+        return replace(self, options=options)
+
     def fit(self, target: Target, cache: Cache | None = None) -> Fit:
         """The surrogate of one target."""
-        options, noise = self.options, None
-
-        def linked(outputs: Floats) -> Floats:
-            values = self._values(target, outputs)
-            return logit(values, LOGIT_MARGIN) if options.logits else values
-
-        values = linked(self.outputs)
-        if self.repeats.verdict in NOISY:
-            values, noise = average(values, self.repeats.rows, linked(self.repeats.outputs))
+        options = self.options
+        values, noise = self.linked(target, options.logits)
         known = None
         if self.guide is not None and not options.logits:
             known = partial(self.guide.control, self.sample, self.outputs, target.columns[0])
@@ -111,11 +125,16 @@ class Evidence:
             noise=noise,
             known_control=known,
             cache=cache,
-            key=(target.label, target.columns, options.logits),
+            key=(target.label, target.columns, options.logits, options.interactions > 0),
         )
 
-    def explanation(self, target: Target, fit: Fit) -> Explanation:
-        """The result alone, as `explain_many` keeps it."""
+    def explanation(
+        self, target: Target, fit: Fit, cache: Cache | None = None, *, tries: bool = True
+    ) -> Explanation:
+        """The result alone, as `explain_many` keeps it.
+
+        If the fit has a fault, it `tries` other options for its warnings, sharing work by `cache`.
+        """
         options, sample, neighborhood = self.options, self.sample, self.neighborhood
         logits, values = options.logits, self.values(target)
         outputs = dict(zip(self.meaning.labels, self.prediction.tolist(), strict=True))
@@ -150,11 +169,10 @@ class Evidence:
             effective_samples=None if sample.exhaustive else max(round(effective), 1),
             _vocabulary=vocabulary,
         )
-        threshold = self.decision.threshold if self.decision else None
-        advice = advise(result, fit, sample, values, options, neighborhood, threshold)
+        advised = self._advice(result, target, fit, Trier(self, target, cache) if tries else None)
         notes = notes_on_evidence(fit, self.repeats, neighborhood)
         spent = on_budget(result, fit, len(values), options)
-        warnings = (*neighborhood.warnings, *notes, *unsettling, *advice, *spent)
+        warnings = (*self._on_instance(), *notes, *unsettling, *advised, *spent)
         return replace(result, warnings=warnings)
 
     def with_samples(self, result: Explanation) -> Explanation:
@@ -168,6 +186,14 @@ class Evidence:
             result = self.explanation(target, self.fit(target))
         return replace(result, _refit=Refit(self, result))
 
+    def refit(self, label: Label, changes: Changes) -> Explanation:
+        """See `Refittable`."""
+        target = find_target(label, self.meaning)
+        with one_blas_thread():
+            evidence, fit = fit_with_link(self.under(changes), target, None)
+            result = evidence.explanation(target, fit)
+        return replace(result, _refit=Refit(evidence, result))
+
     def without_data(self, result: Explanation) -> Refits | None:
         """See `Refittable`."""
         if not self.neighborhood.holds_data:
@@ -180,6 +206,30 @@ class Evidence:
             if target.label != result.target
         }
         return Refits(self.meaning.labels, {result.target: result} | results)
+
+    def _on_instance(self) -> Iterator[str]:
+        """The neighborhood's warnings, but for any that a refit has made untrue."""
+        for warning in self.neighborhood.warnings:
+            if warning != advice.SAMPLED_FOR_CLIPPING or self.options.link == "logit":
+                yield warning
+
+    def _advice(
+        self, result: Explanation, target: Target, fit: Fit, trier: Trier | None
+    ) -> Iterator[str]:
+        options, sample, values = self.options, self.sample, self.values(target)
+        if options.logits:
+            yield from advice.on_clipping(
+                result, values, lambda: trier.outcome({"link": "identity"}) if trier else None
+            )
+        if result.fidelity is None:
+            yield from advice.on_constant(sample, values, options, self.neighborhood)
+            return
+        yield from advice.on_screening(sample, options)
+        threshold = self.decision.threshold if self.decision else None
+        if faults := Faults.of(result, has_weights(fit, result.feature_count), threshold):
+            untested = advice.guesses(faults, options, self.neighborhood, (sample, fit))
+            trials = trier.trials(faults, result) if trier else Trials()
+            yield from advice.on_faults(faults, trials, untested)
 
     def _at_instance(self) -> Floats:
         """The answers about the instance that count."""

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from limette.engine.advice import clipped_share
-from limette.engine.evidence import Evidence
 from limette.models.protocol import Target
 from limette.sampling.cache import Cache
 from limette.surrogate.fit import Fit
+
+if TYPE_CHECKING:
+    from limette.engine.evidence import Evidence
 
 # Log-odds are harder to read, so they must gain this much fidelity, and leave at most this share
 # of what probabilities leave unexplained. A perfect fit need not gain so much.
@@ -16,19 +19,24 @@ _LEAST_GAIN, _MOST_LEFT, _PERFECT = 0.02, 0.85, 0.9999
 _MOST_CLIPPED = 0.2
 
 
-def fit_with_link(evidence: Evidence, target: Target, cache: Cache) -> tuple[Evidence, Fit]:
+def fit_with_link(
+    evidence: "Evidence", target: Target, cache: Cache | None
+) -> tuple["Evidence", Fit]:
     """The evidence with its link decided, and its fit."""
     if not evidence.options.is_undecided:
         return evidence, evidence.fit(target, cache)
     plain, linked = (replace(evidence, options=evidence.options.decided(x)) for x in (False, True))
     fit = plain.fit(target, cache)
-    if (
-        evidence.meaning.unit != "probability"
-        or clipped_share(plain.values(target)) > _MOST_CLIPPED
-    ):
+    if not suits_log_odds(evidence, target):
         return plain, fit
     other = linked.fit(target, cache)
     return (linked, other) if _is_clearly_better(other, fit) else (plain, fit)
+
+
+def suits_log_odds(evidence: "Evidence", target: Target) -> bool:
+    """Whether the target is a probability, of which not too much would be clipped."""
+    is_probability = evidence.meaning.unit == "probability"
+    return is_probability and clipped_share(evidence.values(target)) <= _MOST_CLIPPED
 
 
 def _is_clearly_better(fit: Fit, rival: Fit) -> bool:

@@ -1,4 +1,4 @@
-"""The evidence in an explanation that the first release pickled, so that `for_target` works."""
+"""The evidence in an explanation that the first release pickled, so that it can be refitted."""
 
 from copy import copy
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from limette.engine.evidence import Evidence
+from limette.engine.faults import Changes
 from limette.engine.options import RECORDED, Options
 from limette.explanation.result import Explanation, Label
 from limette.neighborhoods.tabular.methods import METHODS
@@ -31,6 +32,13 @@ class OlderEvidence(PickledState):
 
     def for_target(self, label: Label) -> Explanation:
         """See `Evidence.for_target`."""
+        return self._converted().for_target(label)
+
+    def refit(self, label: Label, changes: Changes) -> Explanation:
+        """See `Evidence.refit`."""
+        return self._converted().refit(label, changes)
+
+    def _converted(self) -> Evidence:
         neighborhood, sample, outputs, meaning, _, settings, calls = self.state
         if isinstance(neighborhood, RowNeighborhood):
             older = vars(neighborhood)
@@ -38,8 +46,7 @@ class OlderEvidence(PickledState):
             rows.features = replace(rows.features, method=METHODS[rows.features.method])
             neighborhood = RowNeighborhood(rows, older["_row"])
         options = Options(settings=settings, **{name: settings[name] for name in RECORDED})
-        evidence = Evidence(neighborhood, _sample(sample), outputs, meaning, options, calls)
-        return evidence.for_target(label)
+        return Evidence(neighborhood, _sample(sample), outputs, meaning, options, calls)
 
 
 def _sample(older: PickledState) -> WeightedSample:

@@ -1,5 +1,6 @@
 """The options of one call to `explain` or `explain_many`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -7,6 +8,7 @@ from limette.errors import LimetteError, check_choice, check_count, check_positi
 from limette.explanation.instances import Cell
 from limette.explanation.result import Label
 from limette.older_pickles import reads_older_pickles
+from limette.surrogate.constrained import no_pairs
 from limette.surrogate.selection import Selection
 
 Link: TypeAlias = Literal["identity", "logit", "auto"]
@@ -101,6 +103,23 @@ class Options:
             "seed": check_count("seed", given["seed"], 0),
         }
         return cls(settings=settings, **given | numbers)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Options":
+        """With some of the `RECORDED` replaced, and checked as `explain` checks them."""
+        given = {name: getattr(self, name) for name in RECORDED} | dict(changes)
+        checked = Options.checked(self.settings, self.max_samples, **given)
+        if checked.interactions and self.is_shapley:
+            raise no_pairs()
+        values = {name: getattr(checked, name) for name in changes}
+        # What `link="auto"` chose for one surrogate says nothing of another.
+        differing = {name for name, value in values.items() if value != getattr(self, name)}
+        is_same_fit = differing <= (set() if checked.selection else {"num_features"})
+        return replace(self, **values, chose_logits=self.chose_logits if is_same_fit else None)
+
+    @property
+    def is_shapley(self) -> bool:
+        """Whether that is the explainer's kernel."""
+        return self.settings.get("kernel") == "shapley"
 
     @property
     def logits(self) -> bool:

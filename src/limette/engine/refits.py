@@ -1,4 +1,4 @@
-"""`for_target`, and what it can still explain where not all the evidence is kept."""
+"""`for_target` and `refit`, and what they can do where not all the evidence is kept."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from limette.arrays import Floats, Ints
+from limette.engine.faults import Changes
 from limette.engine.targets import find_column
 from limette.errors import LimetteError
 from limette.explanation.result import Explanation, Label
@@ -39,12 +40,23 @@ class Refits:
             raise not_kept(label, len(self.results), len(self.labels))
         return replace(result, _refit=self)
 
+    def refit(self, label: Label, changes: Changes) -> Explanation:
+        """There is nothing to fit."""
+        raise LimetteError(
+            "This explanation of a table was pickled, which leaves out what a refit needs, as that "
+            "holds values of the explainer's data. Refit before pickling, or call explain with "
+            "these options."
+        )
+
 
 class Refittable(Protocol):
-    """Evidence from which other targets can be explained."""
+    """Evidence from which other targets can be explained, and with other options."""
 
     def for_target(self, label: Label) -> Explanation:
         """Without its samples, which the caller gives it."""
+
+    def refit(self, label: Label, changes: Changes) -> Explanation:
+        """Likewise, with other options, which it checks."""
 
     def without_data(self, result: Explanation) -> Refits | None:
         """What to pickle in its place, if it holds values of the explainer's `data`."""
@@ -52,13 +64,17 @@ class Refittable(Protocol):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Refit:
-    """One result's `for_target`, in a form that can be pickled."""
+    """One result's `for_target` and `refit`, in a form that can be pickled."""
 
     evidence: Refittable
     result: Explanation
 
     def __call__(self, label: Label) -> Explanation:
         return self.evidence.for_target(label)
+
+    def refit(self, label: Label, changes: Changes) -> Explanation:
+        """See `Refittable`."""
+        return self.evidence.refit(label, changes)
 
     def __deepcopy__(self, memo: object) -> "Refit":
         return self

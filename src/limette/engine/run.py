@@ -80,7 +80,7 @@ class Run:
         if self._step is not None:
             raise RuntimeError("The run is not finished: record the outputs of what is pending.")
         with one_blas_thread():
-            return self.evidence.explanation(self._target, self.fit)
+            return self.evidence.explanation(self._target, self.fit, self.cache)
 
     def finish(self, batch_size: int | None, progress: bool | None) -> None:
         """Call the model until nothing is pending."""

@@ -22,6 +22,13 @@ def on_budget(result: Explanation, fit: Fit, rows: int, options: Options) -> Ite
     unit = "model calls" if spent == result.model_calls else "samples"
     needed = spent * min(excess, 1e6) ** 2
     rounded = int(float(f"{needed:.2g}"))
+    if spent < 0.85 * options.budget:  # Sampling stopped when another fit was settled.
+        yield (
+            f"These {spent:,} samples were drawn for another target or other options, and leave "
+            f"intervals {excess:.1f} times as wide as the tolerance asks. Call explain with this "
+            "target and these options, to draw as many as they need."
+        )
+        return
     cure = f"Try max_samples={rounded}, or" if rounded <= MAX_SAMPLES else "Try"
     yield (
         f"The budget ran out after {spent:,} {unit}, with intervals "

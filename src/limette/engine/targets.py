@@ -17,11 +17,7 @@ def choose_target(
     options: Options, meaning: Meaning, prediction: Floats, predicted: tuple[Label, ...] | None
 ) -> Target:
     """The target asked for, or the default. `predicted` is the model's own decision, if any."""
-    if options.logits and meaning.unit != "probability":
-        raise LimetteError(
-            f'link="logit" needs probabilities, and this model gives {meaning.unit}s. '
-            'If its outputs are probabilities, give the explainer task="classification".'
-        )
+    check_link(options, meaning)
     if options.target is not None:
         return find_target(options.target, meaning)
     if meaning.reduction and (reduced := meaning.reduction(None)):
@@ -33,6 +29,15 @@ def choose_target(
     if predicted:
         return meaning.target(max(map(meaning.labels.index, predicted), key=prediction.item))
     return meaning.target(int(prediction.argmax()))
+
+
+def check_link(options: Options, meaning: Meaning) -> None:
+    """Refuse log-odds of what is no probability."""
+    if options.logits and meaning.unit != "probability":
+        raise LimetteError(
+            f'link="logit" needs probabilities, and this model gives {meaning.unit}s. '
+            'If its outputs are probabilities, give the explainer task="classification".'
+        )
 
 
 def find_target(label: Label, meaning: Meaning) -> Target:

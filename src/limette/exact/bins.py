@@ -53,6 +53,9 @@ class BinsFitter(Fitter):
     def coins(self, places: Ints, degree: int) -> tuple[Floats, Floats]:
         return self._law(places)[0].mean[:, None], np.ones(1)
 
+    def _chances(self, places: Ints) -> Floats:
+        return self._law(places)[0].mean
+
     def _law(self, places: Ints) -> tuple[ProductLaw, Covariance]:
         """Of many rows at once too, if `places` has many."""
         shares = self._shares(places)

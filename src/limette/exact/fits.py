@@ -1,5 +1,6 @@
 """The exact surrogates of some rows, side by side."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,6 +68,15 @@ class Fits:
         """Drop the digits that rounding has set, so that zeros are zero and ties are ties."""
         steps = np.ldexp(1.0, np.frexp(self.rounding())[1])[:, None]
         self.slopes = np.round(self.slopes / steps) * steps
+
+    def take(self, some: Ints) -> "Fits":
+        """A copy of the numbers of the rows at some positions, without their pairs."""
+        taken = copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                setattr(taken, name, value[some])
+        taken.pairs, taken.shown, taken.led_by_outliers = {}, [], {}
+        return taken
 
     def paired(self, row: int, off: NDArray[Any]) -> Floats | float:
         """What one row's pairs add to its surrogate at some masks."""

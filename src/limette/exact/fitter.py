@@ -10,7 +10,7 @@ from limette.arrays import Floats, Ints
 from limette.exact.clipping import Reach
 from limette.exact.fits import Fits
 from limette.exact.model import TableModel
-from limette.exact.pairs import joint_effects
+from limette.exact.pairs import joint_effects, joint_variances
 from limette.sampling.covariance import Covariance
 from limette.sampling.laws import ClosedFormLaw
 from limette.surrogate.fit import leads
@@ -20,6 +20,7 @@ from limette.surrogate.solver import NO_PAIRS, Surrogate, least_squares
 
 # A joint effect must be so many times the rounding error.
 _CLEAR = 1e3
+_BLOCK_NUMBERS = 1 << 18
 
 
 class Rows(NamedTuple):
@@ -72,6 +73,29 @@ class Fitter(ABC):
         self._find_outliers(column, rows, fits)
         return fits
 
+    def glance_at_pairs(
+        self, column: int, rows: Rows, fits: Fits, count: int, least: Floats
+    ) -> list[int]:
+        """Put the likeliest pairs in the fits, where they may explain the `least` variance.
+
+        It takes a small part of the time of `fit`, which may find better. Returns the rows changed.
+        """
+        if (own := self.model.sum(column)).degree < 2:
+            return []
+        changed = []
+        blocks = 1 + len(least) * len(self.model.factors.owners) // _BLOCK_NUMBERS
+        for some in np.array_split(np.arange(len(least)), min(blocks, len(least))):
+            block = rows.take(some)
+            variances = joint_variances(own, self.states(block), self._chances(block.places).T).T
+            members = np.argsort(-variances, axis=1, kind="stable")[:, : 2 * count]
+            # Each pair counts for both of its members.
+            hopes = np.take_along_axis(variances, members, 1).sum(axis=1) / 2
+            for place in np.flatnonzero(hopes >= least[some]).tolist():
+                row = int(some[place])
+                self._add_pairs(column, rows, row, fits, count, np.sort(members[place])[:-1])
+                changed.append(row)
+        return changed
+
     @abstractmethod
     def reach(self, fits: Fits) -> Reach:
         """The parts of the rows' neighborhoods on which their weights rest."""
@@ -90,6 +114,10 @@ class Fitter(ABC):
     @abstractmethod
     def coins(self, places: Ints, degree: int) -> tuple[Floats, Floats]:
         """One row's law, exact up to a degree: chances as (features, coins), and their weights."""
+
+    @abstractmethod
+    def _chances(self, places: Ints) -> Floats:
+        """(rows, features): each feature's chance of being off."""
 
     @abstractmethod
     def _law(self, places: Ints) -> tuple[ClosedFormLaw, Covariance]:
@@ -130,19 +158,29 @@ class Fitter(ABC):
         covariance = covariance.restrict(np.array(fits.shown[row], np.intp))
         fits.put(row, least_squares(law, covariance, moments, pairs))
 
-    def _add_pairs(self, column: int, rows: Rows, row: int, fits: Fits, count: int) -> Floats:
-        """Fit one row again with its best pairs. Returns the sum's covariance with each."""
+    def _add_pairs(
+        self, column: int, rows: Rows, row: int, fits: Fits, count: int, among: Ints | None = None
+    ) -> Floats:
+        """Fit one row again with its best pairs. Returns the sum's covariance with each.
+
+        With `among`, it takes the strongest that begin with those features, and weighs no others.
+        """
         own, places = self.model.sum(column), rows.places[row]
         law, covariance = self._law(places)
         states, coins = self.states(rows.take(np.array([row]))), self.coins(places, own.degree + 2)
-        rounding, most = _CLEAR * fits.rounding()[row], candidates_for(count)
-        candidates, products = joint_effects(own, states, coins, rounding, most)
+        rounding, most = (
+            _CLEAR * fits.rounding()[row],
+            candidates_for(count) if among is None else count,
+        )
+        candidates, products = joint_effects(own, states, coins, rounding, most, among)
         doubles = products - fits.mean[row] * law.moment(candidates)
 
         def fit(chosen: list[int]) -> Surrogate:
             moments = fits.mean[row], fits.singles[row], doubles[chosen]
             return least_squares(law, covariance, moments, candidates[chosen])
 
-        chosen = add_pairs(fit, len(candidates), count, rounding**2, lambda _: True)
+        chosen = list(range(len(candidates)))
+        if among is None:
+            chosen = add_pairs(fit, len(candidates), count, rounding**2, lambda _: True)
         fits.put(row, fit(chosen))
         return np.asarray(doubles[chosen])

@@ -8,6 +8,23 @@ from numpy.typing import NDArray
 from limette.arrays import Floats, Ints
 from limette.exact.sums import Sum
 
+_STEP = 1e-3
+
+
+def joint_variances(own: Sum, states: tuple[NDArray[Any], Floats], chances: Floats) -> Floats:
+    """(features, rows): roughly, the variance of the pairs that each feature is in.
+
+    A small step in every chance at once moves a feature's slope by all its pairs together.
+    """
+    d, count = chances.shape
+    rng = np.random.default_rng(0)
+    # Uneven, so that equal pairs do not cancel.
+    direction = rng.choice([-_STEP, _STEP], (d, 1)) * rng.uniform(0.7, 1.3, (d, 1))
+    spreads = np.sqrt(chances * (1 - chances))
+    points = np.hstack([chances + direction * spreads, chances])
+    moved, still = np.hsplit(own.slopes(*states, points, np.tile(np.arange(count), 2))[1], 2)
+    return np.asarray((spreads * (moved - still) / _STEP) ** 2)
+
 
 def joint_effects(
     own: Sum,
@@ -15,15 +32,16 @@ def joint_effects(
     coins: tuple[Floats, Floats],
     rounding: float,
     most: int,
+    among: Ints | None = None,
 ) -> tuple[Ints, Floats]:
     """The strongest pairs around one row, and for each E[f × both are off].
 
-    `states` and `coins` are as a `Fitter` gives them.
+    `states` and `coins` are as a `Fitter` gives them. `among` has the features that may come first.
     """
     (chances, weights), rows = coins, np.zeros(len(coins[1]), np.intp)
     slopes, variances = own.slopes(*states, chances, rows)[1], chances * (1 - chances)
     found: list[tuple[float, int, int, float]] = []
-    for first in own.joint_features.tolist():
+    for first in (own.joint_features if among is None else among).tolist():
         # With this feature off for certain, the others' slopes show what it changes.
         certain = chances.copy()
         certain[first] = 1

@@ -56,6 +56,9 @@ class ValuesFitter(Fitter):
     def _coins_for(self, degree: int) -> Coins:
         return kernel_coins(self._features, self._kernel.euclidean_decay(self._features), degree)
 
+    def _chances(self, places: Ints) -> Floats:
+        return np.broadcast_to(self._count_law.mean, places.shape)
+
     def _law(self, places: Ints) -> tuple[CountLaw, Covariance]:
         varying = np.flatnonzero(~self._constant(places))
         return self._count_law, self._count_law.covariance.restrict(varying)

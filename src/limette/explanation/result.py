@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -192,11 +193,43 @@ class Explanation:
     def for_target(self, label: Label) -> "Explanation":
         """Another label's explanation from the same samples, with no model call."""
         if self._refit is None:
-            raise LimetteError(
-                "This explanation was loaded or came from explain_many, so it has no samples to "
-                f"refit. Call explain(instance, target={label!r}) instead."
-            )
+            raise _no_samples(f"explain(instance, target={label!r})")
         return replace(self._refit(label), samples=self.samples)
+
+    def refit(
+        self,
+        *,
+        link: Literal["identity", "logit", "auto"] | EllipsisType = ...,
+        interactions: int | EllipsisType = ...,
+        num_features: int | EllipsisType | None = ...,
+        selection: Literal["highest_weights", "forward", "lasso_path"] | EllipsisType | None = ...,
+    ) -> "Explanation":
+        """The same target and samples fitted with other options, with no model call.
+
+        The options are as in `explain`, and one that is left out stays as it is. Samples that
+        settled one fit may not settle another, so look at `converged` again.
+
+        Examples:
+            >>> import limette
+            >>> def mood(texts):
+            ...     return [0.1 if ("not" in t) != ("bad" in t) else 0.9 for t in texts]
+            >>> exp = limette.TextExplainer(mood).explain("not bad")
+            >>> exp.fidelity < 0.5, exp.refit(interactions=1).fidelity
+            (True, 1.0)
+        """
+        if self._refit is None:
+            raise _no_samples("explain with these options")
+        given = {
+            "link": link,
+            "interactions": interactions,
+            "num_features": num_features,
+            "selection": selection,
+        }
+        changes = {name: value for name, value in given.items() if value is not ...}
+        # The first release pickled a method of the evidence, and not the evidence itself.
+        evidence: Any = getattr(self._refit, "__self__", self._refit)
+        refitted: Explanation = evidence.refit(self.target, changes)
+        return replace(refitted, samples=self.samples)
 
     def as_list(self) -> list[tuple[str, float]]:
         """(description, weight) pairs, largest absolute weight first."""
@@ -267,3 +300,10 @@ class Explanation:
             f"<Explanation of {self.target!r} = {self.prediction:.4g}, weights in {self.unit}: "
             f"{{{leading}{', ...' if len(self.attributions) > 3 else ''}}}>"
         )
+
+
+def _no_samples(call: str) -> LimetteError:
+    return LimetteError(
+        "This explanation was loaded or came from explain_many, so it has no samples to refit. "
+        f"Call {call} instead."
+    )

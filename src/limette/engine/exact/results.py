@@ -1,11 +1,9 @@
 """Exact surrogates as `Explanation`s, quickly enough for a million rows."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from limette.arrays import Floats
-from limette.engine.advice import advise_exact
 from limette.engine.doubts import notes_on_outliers
 from limette.engine.evidence import pair_of
 from limette.engine.options import Options
@@ -38,7 +36,10 @@ def results(
     meaning: Meaning,
     options: Options,
 ) -> Iterator[Explanation]:
-    """Of one output, which is sign × the fits' sum + shift. `scale` has those two."""
+    """Of one output, which is sign × the fits' sum + shift. `scale` has those two.
+
+    Their warnings lack those on the fit.
+    """
     sign, shift = scale
     # Subtracted from zero, so that no weight is −0.
     weights, at_instance = 0.0 - sign * fits.slopes, sign * fits.at_instance + shift
@@ -61,7 +62,7 @@ def results(
                 items.append(_attribution(tuple(pair), both, weight))
         if place in fits.pairs or options.selection:
             items.sort(key=lambda item: -abs(item.weight))
-        result = Explanation(
+        yield Explanation(
             target=meaning.labels[column],
             prediction=outputs[column],
             outputs=dict(zip(meaning.labels, outputs, strict=True)),
@@ -73,7 +74,10 @@ def results(
             fidelity=fidelity,
             model_calls=1,
             converged=True,
-            warnings=(),
+            warnings=(
+                *neighborhood.warnings,
+                *notes_on_outliers(fits.led_by_outliers.get(place, ()), neighborhood),
+            ),
             instance=neighborhood.instance,
             feature_count=len(own),
             options=options.settings,
@@ -81,12 +85,6 @@ def results(
             fidelity_stderr=error,
             exact=True,
         )
-        warnings = (
-            *neighborhood.warnings,
-            *notes_on_outliers(fits.led_by_outliers.get(place, ()), neighborhood),
-            *advise_exact(result, options, neighborhood, row.threshold),
-        )
-        yield replace(result, warnings=warnings) if warnings else result
 
 
 def _features(
