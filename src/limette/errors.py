@@ -20,6 +20,11 @@ class LimetteError(ValueError):
     """
 
 
+def add_note(error: BaseException, note: str) -> None:
+    """As `error.add_note`, which an exception that is a frozen dataclass would refuse."""
+    vars(error).setdefault("__notes__", []).append(note)
+
+
 def did_you_mean(given: object, known: Iterable[object]) -> str:
     """A hint to append to a message, or nothing where no name is close."""
     by_spelling = {str(name).casefold(): name for name in known}

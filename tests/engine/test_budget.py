@@ -31,7 +31,8 @@ def test_sampling_stops_once_the_tolerance_is_met(kind):
     assert loose.converged
     assert tight.converged
     assert 0.015 < relative_width(tight) <= 0.03
-    assert loose.model_calls == 512 < tight.model_calls == len(model.sent) < 30_000
+    assert loose.model_calls in (512, 520)  # Where masks can run out, the check comes on top.
+    assert loose.model_calls < tight.model_calls == len(model.sent) < 30_000
 
 
 @every_kind

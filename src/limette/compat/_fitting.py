@@ -9,8 +9,10 @@ from limette.arrays import Floats
 from limette.compat._call import Call, Found
 from limette.compat.lime_base import _Answer, _regress, _select
 from limette.engine.batching import Sender
+from limette.engine.budget import most_calls
 from limette.engine.evidence import Evidence
 from limette.engine.options import Options
+from limette.engine.progress import Progress
 from limette.engine.queries import Query
 from limette.engine.run import Run
 from limette.explanation.result import Explanation
@@ -39,7 +41,13 @@ def by_design(
     leading = call.model.meaning(prediction).labels[columns[-1]]
     run = Run(call.model, neighborhood, replace(_options(call), target=leading))
     run.record([prediction])
-    run.finish(batch_size, progress)
+    # `lime`'s users expect the batches that they asked for, so these are not paced.
+    with Progress(
+        "model calls at most", most_calls(neighborhood.design, run.options), progress
+    ) as bar:
+        sender = Sender(batch_size, bar.advance)
+        while run.pending():
+            run.record(*sender.ask(call.model, run.pending()).answers())
 
     evidence, results = run.evidence, {}
     for column in columns:

@@ -1,5 +1,6 @@
 """What one run has asked of the model, and what the model said."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias, final
 
@@ -30,6 +31,7 @@ class Answers:
         decision: The model's own on the instance, if it has one.
         columns: The outputs that are kept of the other inputs, if not all.
         repeated: The rows of the sample that were asked about again, in order.
+        pauses: The places in that order where a new batch began, as far as a run can know.
         spent: How many inputs have been asked about.
     """
 
@@ -39,16 +41,25 @@ class Answers:
         self._outputs: dict[Hashable, Floats] = {}
         self._copies: dict[Hashable, Copies] = {}
         self.copying = False
-        self._pending = [(Query(neighborhood, decides=True), _INSTANCE)]
+        self._pending: list[tuple[Query, Hashable]] = [
+            (Query(neighborhood, decides=True), _INSTANCE)
+        ]
+        self._deferred: list[tuple[Query, Hashable]] = []
         self.decision: Decision | None = None
         self.columns: Ints | None = None
         self.repeated: Ints = np.zeros(0, np.intp)
+        self.pauses: list[int] = []
         self.spent = 1
 
     @property
     def pending(self) -> list[Query]:
         """The queries that have no outputs yet."""
         return [query for query, _ in self._pending]
+
+    @property
+    def answered(self) -> int:
+        """How many of the inputs that were asked about have their outputs."""
+        return sum(map(len, self._outputs.values()))
 
     @property
     def instance(self) -> Floats:
@@ -58,7 +69,7 @@ class Answers:
     def ask(self, blocks: Sequence[Block]) -> None:
         """Ask about the rows of these blocks that are new."""
         for block in blocks:
-            start, end = self._rows_asked(block), len(block.perturbations)
+            start, end = self._rows_asked(block), len(block)
             if start >= end:
                 continue
             if self.copying:
@@ -70,6 +81,30 @@ class Answers:
                 shared_as = block.key, "from", origin
             shared_as = shared_as if block.shared else None
             self._ask(block.key, block.perturbations[start:], shared_as, start=start - origin)
+
+    def defer_all_but(self, count: int) -> None:
+        """Leave about so many inputs pending, alike from each block. The others follow them."""
+        queries, self._pending, self._deferred = [*self._pending, *self._deferred], [], []
+        sizes = Counter[Hashable]()
+        for query, key in queries:
+            sizes[key] += len(query)
+        room = {key: -(-size * count // sizes.total()) for key, size in sizes.items()}
+        for query, key in queries:
+            now, later = query.split(room[key])
+            room[key] = max(room[key] - len(query), 0)
+            self._pending += [(now, key)] if now else []
+            self._deferred += [(later, key)] if later else []
+
+    def rows_answered(self, block: Block | None = None) -> int:
+        """How many rows have outputs, from the first on: of one block, or of all together."""
+        keys = self._outputs.keys() - {_INSTANCE, _AGAIN} if block is None else [block.key]
+        rows = 0
+        for key in keys:
+            known = len(self._outputs.get(key, ()))
+            if (copies := self._copies.get(key)) is not None:
+                known = int(np.append(copies.places >= known, True).argmax())
+            rows += known
+        return rows
 
     def ask_more_witnesses(self, block: Block) -> None:
         """Send more of a block's copies, if its answers could have agreed by chance."""
@@ -88,13 +123,13 @@ class Answers:
             for block in blocks:
                 if block.key in self._copies:
                     rows = self._copies[block.key].unsent()
-                    self._ask_copies(block, rows[rows < len(block.perturbations)])
+                    self._ask_copies(block, rows[rows < len(block)])
 
     def last_asked(self, blocks: Sequence[Block]) -> Ends:
         """Of each block, a copy of the last few rows that have outputs."""
         ends = {}
         for block in blocks:
-            end = min(self._rows_asked(block), len(block.perturbations))
+            end = min(self._rows_asked(block), len(block))
             rows = np.arange(max(end - _COMPARED_ROWS, 0), end)
             ends[block.key] = rows, block.perturbations[rows]
         return ends
@@ -118,7 +153,10 @@ class Answers:
                 raise ValueError(f"A query of {len(query)} inputs got {len(answer)} outputs.")
             new.setdefault(key, [self._outputs.get(key, answer[:0])]).append(answer)
         self._outputs |= {key: np.concatenate(arrays) for key, arrays in new.items()}
-        self._pending, self.decision = [], self.decision or decision
+        if _AGAIN in new:
+            self.pauses.append(len(self._outputs[_AGAIN]))
+        self._pending, self._deferred = self._deferred, []
+        self.decision = self.decision or decision
 
     def outputs(self, blocks: Sequence[Block]) -> Floats:
         """At the instance, and then at these blocks."""
@@ -139,7 +177,7 @@ class Answers:
         return len(self._copies.get(block.key, self._outputs.get(block.key, ())))
 
     def _outputs_of(self, block: Block) -> Floats:
-        outputs, rows = self._outputs[block.key], slice(len(block.perturbations))
+        outputs, rows = self._outputs[block.key], slice(len(block))
         copies = self._copies.get(block.key)
         return outputs[rows if copies is None else copies.places[rows]]
 
@@ -147,7 +185,7 @@ class Answers:
         def find() -> Ints:
             return first_occurrences(self._neighborhood.input_numbers(block.perturbations))
 
-        name = "first occurrences", block.key, len(block.perturbations)
+        name = "first occurrences", block.key, len(block)
         is_new = block.key not in self._copies
         copies = self._copies.setdefault(block.key, Copies())
         start = copies.distinct
@@ -176,14 +214,21 @@ class Answers:
         self.spent += len(query)
 
 
-def check_extended(ends: Ends, blocks: Sequence[Block]) -> None:
-    """Refuse a new sample whose rows have moved, as the outputs so far would go to wrong rows."""
+def is_extended(ends: Ends, blocks: Sequence[Block]) -> bool:
+    """Whether these blocks have the same variants in those rows, as far as they have the rows."""
     for block in blocks:
         if block.key in ends:
             rows, asked = ends[block.key]
-            left = rows < len(block.perturbations)
+            left = rows < len(block)
             if not asked[left].equals(block.perturbations[rows[left]]):
-                raise LimetteError(
-                    "The design drew other first rows for another number of calls. Draw them row "
-                    "by row from the seed, so that a larger sample begins with the smaller one."
-                )
+                return False
+    return True
+
+
+def check_extended(ends: Ends, blocks: Sequence[Block]) -> None:
+    """Refuse a new sample whose rows have moved, as the outputs so far would go to wrong rows."""
+    if not is_extended(ends, blocks):
+        raise LimetteError(
+            "The design drew other first rows for another number of calls. Draw them row "
+            "by row from the seed, so that a larger sample begins with the smaller one."
+        )

@@ -52,7 +52,7 @@ class Sender:
     def __init__(
         self, batch_size: int | None = None, report: Callable[[int], None] = lambda _: None
     ) -> None:
-        self._batch_size, self._report = batch_size, report
+        self._batch_size, self.report = batch_size, report
         self._outputs = 1  # The most that an answer has had.
         self.sent = 0
         self.caller = Caller()
@@ -110,7 +110,7 @@ class Sender:
         with user_blas_threads(), self.caller.calling():
             outputs = model(inputs, count)
         self._outputs = max(self._outputs, outputs.shape[1])
-        self._report(count)
+        self.report(count)
         return outputs
 
     def _call(self, model: Model, batch: Sequence[Task]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from limette.engine.options import Options
 from limette.engine.randomness import Repeats, Verdict
+from limette.engine.stopping import is_precise, stopping_rule
 from limette.neighborhoods.base import Neighborhood
 from limette.sampling.design import CHECK_CALLS, FEW_SAMPLES
 from limette.sampling.sample import WeightedSample
@@ -12,12 +13,21 @@ from limette.surrogate.fit import Fit
 _OUTLIERS_NAMED = 3
 # An effect that n samples all missed may move a weight by this many n-ths of its own size.
 _UNSEEN, _ALWAYS_ENOUGH = 8, 160
+_CUT_SHORT = {
+    "under way": "Sampling is still under way, so these weights are not final.{}",
+    "stopped": "Sampling was stopped before its end, so these weights are not final.{}",
+    "out of time": "Time ran out before sampling was done.{} Try a larger max_seconds.",
+}
 
 
 def doubts(fit: Fit, sample: WeightedSample, verdict: Verdict, options: Options) -> Iterator[str]:
     """Each of these keeps an explanation from being settled."""
     budget, rows = options.budget_name, len(sample.weights)
     has_width = sample.baseline is None  # Shapley's kernel has none.
+    precision = stopping_rule(options).precision
+    if options.cut_short:
+        assumed = " The intervals assume that the model is not random." * (verdict == "unknown")
+        yield _CUT_SHORT[options.cut_short].format(assumed)
     if sample.effective < FEW_SAMPLES:
         narrow = has_width and sample.effective < rows / 4
         yield (
@@ -25,14 +35,14 @@ def doubts(fit: Fit, sample: WeightedSample, verdict: Verdict, options: Options)
             "so neither the weights nor their intervals can be trusted. "
             + ("Try a larger kernel_width." if narrow else f"Try a larger {budget}.")
         )
-    elif fit.solution is not None and fit.relative_width() <= options.tolerance:
-        needed = round(min(_UNSEEN / options.tolerance, _ALWAYS_ENOUGH))
+    elif fit.solution is not None and not options.cut_short and is_precise(fit, options):
+        needed = round(min(_UNSEEN / precision, _ALWAYS_ENOUGH))
         if max(sample.effective, rows) < needed:
             yield (
                 f"The intervals are narrow, but {rows} samples could all have missed an effect "
                 f"that is larger than they allow. Try {budget}={needed + CHECK_CALLS} or more."
             )
-        elif fit.may_miss_levels(options.tolerance):
+        elif fit.may_miss_levels(precision):
             yield (
                 "The intervals are narrow, but no sample drew some of the data's rare levels or "
                 f"missing values, which the model may make much of. Try a larger {budget}."
@@ -49,7 +59,7 @@ def doubts(fit: Fit, sample: WeightedSample, verdict: Verdict, options: Options)
             f"and neither the weights nor their intervals can be trusted. Try a larger {budget}"
             + (" or kernel_width." if has_width else ".")
         )
-    if verdict == "unknown" and sample.exhaustive:
+    if verdict == "unknown" and sample.exhaustive and not options.cut_short:
         yield (
             "Every variant was tried once, and no call was left to see whether the model is "
             f"random. The weights are exact only if it is not. Try {budget}={rows + CHECK_CALLS}."

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias, get_args
 
-from limette.errors import LimetteError, check_choice, check_count, check_positive
+from limette.errors import LimetteError, check_choice, check_count, check_positive, did_you_mean
 from limette.explanation.instances import Cell
 from limette.explanation.result import Label
 from limette.older_pickles import reads_older_pickles
@@ -12,11 +12,16 @@ from limette.surrogate.constrained import no_pairs
 from limette.surrogate.selection import Selection
 
 Link: TypeAlias = Literal["identity", "logit", "auto"]
+Tolerance: TypeAlias = float | Literal["ranking"]
+# Why a run's result was taken before its end.
+CutShort: TypeAlias = Literal["under way", "out of time", "stopped"]
 
 # The instance, and enough others to see any spread.
 MIN_SAMPLES = 8
 MAX_SAMPLES = 10_000_000
 MAX_INTERACTIONS = 50
+# A quick look ends here by default. Leaders that are still in doubt are then marked so.
+_MAX_FOR_RANKING = 1024
 # The options of a call that its results keep, in this order.
 RECORDED = (
     "num_features",
@@ -37,6 +42,17 @@ def _check_budget(option: str, given: object) -> int:
     return count
 
 
+def _check_tolerance(given: object) -> Tolerance:
+    if not isinstance(given, str):
+        return check_positive("tolerance", given)
+    if given != "ranking":
+        raise LimetteError(
+            f'tolerance must be a number above 0, or "ranking", not {given!r}.'
+            + did_you_mean(given, ["ranking"])
+        )
+    return "ranking"
+
+
 @reads_older_pickles
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
@@ -48,13 +64,14 @@ class Options:
         keeps_every_output: However many there are.
         instances: How many the call explains.
         chose_logits: What `link="auto"` has come to, once it has.
+        cut_short: Set in the options of an unfinished run's result.
     """
 
     settings: dict[str, Cell]
     num_features: int | None
     selection: Selection | None
     num_samples: int | None
-    tolerance: float
+    tolerance: Tolerance
     max_samples: int
     link: Link = "identity"
     interactions: int = 0
@@ -64,9 +81,13 @@ class Options:
     keeps_every_output: bool = False
     instances: int = 1
     chose_logits: bool | None = None
+    max_seconds: float | None = None
+    cut_short: CutShort | None = None
 
     def __post_init__(self) -> None:
         recorded = {name: getattr(self, name) for name in RECORDED}
+        if self.max_seconds is not None:  # No key by default, so that older checkpoints match.
+            recorded["max_seconds"] = self.max_seconds
         object.__setattr__(self, "settings", self.settings | recorded)
 
     @classmethod
@@ -94,10 +115,14 @@ class Options:
             )
         if num_features is not None:
             num_features = check_count("num_features", num_features)
+        tolerance, seconds = _check_tolerance(given["tolerance"]), given.get("max_seconds")
+        if tolerance == "ranking":
+            default_max_samples = min(default_max_samples, _MAX_FOR_RANKING)
         numbers = {
             "num_features": num_features,
             "num_samples": num_samples,
-            "tolerance": check_positive("tolerance", given["tolerance"]),
+            "tolerance": tolerance,
+            "max_seconds": None if seconds is None else check_positive("max_seconds", seconds),
             "max_samples": max_samples or num_samples or default_max_samples,
             "interactions": interactions,
             "seed": check_count("seed", given["seed"], 0),
@@ -143,4 +168,6 @@ class Options:
     @property
     def budget_name(self) -> str:
         """The option that sets it."""
+        if self.cut_short == "out of time":
+            return "max_seconds"
         return "num_samples" if self.num_samples else "max_samples"

@@ -1,7 +1,7 @@
 """What a run asks of the model."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from limette.arrays import Ints
@@ -33,6 +33,15 @@ class Query:
 
     def __len__(self) -> int:
         return 1 if self.perturbations is None else len(self.perturbations)
+
+    def split(self, count: int) -> tuple["Query | None", "Query | None"]:
+        """Its first inputs and the others, each if there are any."""
+        if self.perturbations is None or not 0 < count < len(self):
+            return (self, None) if count else (None, self)
+        return (
+            replace(self, perturbations=self.perturbations[:count]),
+            replace(self, perturbations=self.perturbations[count:], start=self.start + count),
+        )
 
     def inputs(self, rows: slice = slice(None)) -> Any:
         """Some of them, in a form that the neighborhood's `collate` makes a batch of."""

@@ -44,9 +44,9 @@ class Repeats:
     verdict: Verdict
 
     @classmethod
-    def of(cls, rows: Ints, outputs: Floats, verdict: Verdict) -> "Repeats":
+    def of(cls, rows: Ints, outputs: Floats, batches: Ints, verdict: Verdict) -> "Repeats":
         """With a second look at a random model: whether it draws only once a batch."""
-        copies = np.flatnonzero(np.diff(rows) == 0)
+        copies = np.flatnonzero((np.diff(rows) == 0) & (np.diff(batches) == 0))
         if verdict == "random" and len(copies) >= _MANY_COPIES:
             verdict = "by batch" if (outputs[copies] == outputs[copies + 1]).all() else verdict
         return cls(rows, outputs, verdict)
@@ -66,7 +66,8 @@ def is_plain_sum(sample: WeightedSample, outputs: Floats) -> bool:
         return False
     if len(outputs) < _ENOUGH_ANSWERS and _whole(outputs) and not np.ptp(outputs, axis=0).any():
         return False  # A coin may have had a run.
-    alone = 1 << np.arange(sample.law.features)  # The masks count up in binary.
+    singles = np.flatnonzero(sample.off.sum(axis=1) == 1)
+    alone = singles[sample.off[singles].argmax(axis=0)]
     misses = outputs - outputs[0] - sum_columns(sample.off, outputs[alone] - outputs[0])
     return bool((np.abs(misses) <= _OF_DOUBLE * np.abs(outputs).max(axis=0)).all())
 
@@ -137,10 +138,10 @@ def _rounding(values: Floats, again: Floats, *, probabilities: bool) -> Floats:
 
 
 def more_rows(sample: WeightedSample, outputs: Floats, values: Floats, room: int) -> Ints:
-    """Rows to ask about before answers of few kinds, which agree by chance, pass as exact."""
+    """Rows to ask about before answers of few kinds, which agree by chance, pass as steady."""
     count = len(outputs)
     tied = count <= _FEW_MASKS and len(np.unique(outputs, axis=0)) < min(count, _FEW_KINDS + 1)
-    if not (sample.exhaustive and (tied or _whole(outputs))):
+    if not (tied or _whole(outputs)):
         return np.zeros(0, np.intp)
     wanted = max(_ENOUGH_ANSWERS - count, _FEW_MASKS)
     return np.sort(np.resize(_suspects(sample, values), min(wanted, room)))

@@ -1,21 +1,23 @@
 """One explanation under way: sample, ask the model, fit, and go on until the fit is good enough."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias, final
 
+import numpy as np
+
 from limette.arrays import Floats
 from limette.engine import budget, copies, randomness
-from limette.engine.answers import Answers, check_extended
-from limette.engine.batching import Sender
+from limette.engine.answers import Answers, check_extended, is_extended
 from limette.engine.evidence import Evidence
 from limette.engine.links import fit_with_link
-from limette.engine.options import Options
-from limette.engine.progress import Progress
+from limette.engine.options import MIN_SAMPLES, CutShort, Options
 from limette.engine.queries import Query
 from limette.engine.randomness import NOISY, Repeats, Verdict
 from limette.engine.refits import KEPT_OUTPUTS, leading_columns
 from limette.engine.shortcut import Guide
+from limette.engine.stopping import stopping_rule
 from limette.engine.targets import choose_target, predicted_labels
 from limette.errors import LimetteError
 from limette.explanation.result import Explanation
@@ -24,6 +26,7 @@ from limette.neighborhoods.base import Neighborhood
 from limette.sampling.cache import Cache
 from limette.sampling.design import FIRST_ROUND
 from limette.sampling.perturbations import Block
+from limette.sampling.sample import WeightedSample
 from limette.surrogate.fit import Fit
 from limette.surrogate.noise import choose_repeats, repeats_due
 from limette.threads import one_blas_thread
@@ -58,15 +61,42 @@ class Run:
         cache: Cache | None = None,
         guide: Guide | None = None,
     ) -> None:
-        self._guide, self._least_calls = guide, 0.0
+        # A guide's small residuals can be believed only after more calls than a ranking takes.
+        self._guide, self._least_calls = guide if options.tolerance != "ranking" else None, 0.0
         self.model, self.neighborhood, self._options = model, neighborhood, options
         self.cache = Cache() if cache is None else cache
         self._answers = Answers(neighborhood, self.cache)
         self._step: _Step = self._ask_pilot
+        self._verdict: Verdict = "unknown"
+        self._blocks: Sequence[Block] = ()
 
     def pending(self) -> list[Query]:
         """What the model must answer next. Nothing, once the run is finished."""
         return self._answers.pending
+
+    def defer_all_but(self, count: int) -> None:
+        """Leave only about so many inputs pending. The others follow once those are recorded."""
+        self._answers.defer_all_but(count)
+
+    @property
+    def options(self) -> Options:
+        """The call's."""
+        return self._options
+
+    @property
+    def is_guided(self) -> bool:
+        """Whether the model's insides are known, as they are of quick models alone."""
+        return self._guide is not None
+
+    @property
+    def calls(self) -> tuple[int, int]:
+        """How many inputs have been answered, and how many asked about."""
+        return self._answers.answered, self._answers.spent
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether there are answers enough for a result, however rough."""
+        return 1 + self._answers.rows_answered() >= MIN_SAMPLES
 
     def record(self, outputs: Sequence[Floats], decision: Decision | None = None) -> None:
         """Take each pending query's outputs, and work on until more are needed."""
@@ -82,13 +112,13 @@ class Run:
         with one_blas_thread():
             return self.evidence.explanation(self._target, self.fit, self.cache)
 
-    def finish(self, batch_size: int | None, progress: bool | None) -> None:
-        """Call the model until nothing is pending."""
-        most = budget.most_calls(self.neighborhood.design, self._options)
-        with Progress("model calls at most", most, progress) as bar:
-            sender = Sender(batch_size, bar.advance)
-            while self.pending():
-                self.record(*sender.ask(self.model, self.pending()).answers())
+    def so_far(self, why: CutShort) -> tuple[Evidence, Fit] | None:
+        """From the answers in hand, if they are enough. It changes nothing of what is to come."""
+        with one_blas_thread():
+            if not self.can_stop or (sample := self._answered_sample()) is None:
+                return None
+            evidence = self._evidence(sample, replace(self._options, cut_short=why))
+            return fit_with_link(evidence, evidence.target(), Cache())
 
     def _ask_pilot(self) -> _Step:
         """With the instance's outputs known, draw the first round and ask about its start."""
@@ -113,8 +143,10 @@ class Run:
         self._bound_outputs(self._rows)
         # Only a model that can be checked may be trusted to answer alike.
         answers.copying = self._checks > 0 and copies.pay(self.neighborhood, self._calls)
-        first = self._sample.blocks[0]
-        answers.ask([Block(first.key, first.perturbations[: self._rows - 1], first.shared)])
+        first, *others = self._sample.blocks
+        # The other blocks keep pace, so that the answers are a sample at any time.
+        share = self._rows / len(self._sample.weights)
+        answers.ask([first.first(self._rows - 1), *(b.first(share * len(b)) for b in others)])
         return self._look_for_coins if answers.copying else self._ask_twice
 
     def _look_for_coins(self) -> _Step:
@@ -145,10 +177,11 @@ class Run:
         verdict = randomness.judge(outputs, rows, again, probabilities=probabilities)
         if verdict != "steady":
             return self._proceed(verdict)
-        room = self._options.budget - self._rows - self._checks
-        answers.ask_again(
-            self._sample.blocks[0], randomness.more_rows(self._sample, outputs, values, room)
-        )
+        # Only where masks can run out could noise that went unseen pass for no error at all.
+        room = self._options.budget - self._calls if self._design.distinct_inputs else 0
+        more = randomness.more_rows(self._sample, outputs, values, room)
+        answers.ask_again(self._sample.blocks[0], more)
+        self._calls += len(more)
         return self._judge_more if self.pending() else self._proceed(verdict)
 
     def _judge_more(self) -> _Step:
@@ -163,7 +196,7 @@ class Run:
         if verdict != "steady":
             self._answers.stop_copying(self._sample.blocks)
         if verdict in NOISY and self._sample.exhaustive:
-            wanted = max(FIRST_ROUND, 2 * self._calls)
+            wanted = max(stopping_rule(options).first_round, 2 * self._calls)
             self._calls = options.num_samples or budget.round_up(wanted, options.budget)
         return self._ask_round
 
@@ -184,23 +217,13 @@ class Run:
     def _fit_round(self) -> _Step:
         """Fit the surrogate. Stop if it is precise enough, or the budget is spent."""
         answers, options, sample = self._answers, self._options, self._sample
-        outputs, whole = answers.outputs(sample.blocks), answers.columns is None
-        evidence = Evidence(
-            self.neighborhood,
-            sample,
-            outputs,
-            self.model.meaning(outputs) if whole else self._meaning,
-            options,
-            answers.spent,
-            answers.decision,
-            Repeats.of(answers.repeated, answers.outputs_again(), self._verdict),
-            None if answers.columns is None else (answers.columns, answers.instance[0]),
-            self._guide,
-        )
-        if whole:  # All the outputs tell more of their meaning, and of a random model's mean.
+        evidence = self._evidence(sample, options)
+        if answers.columns is None:  # All outputs tell more of their meaning, and of their mean.
             self._meaning, self._target = evidence.meaning, evidence.target()
         evidence, fit = fit_with_link(evidence, self._target, self.cache)
-        self._options = options = evidence.options
+        options = evidence.options
+        if self._calls >= FIRST_ROUND:  # Fewer are too few to settle on a link.
+            self._options = options
 
         exact = sample.exhaustive and self._verdict not in NOISY
         if self._guide is not None and not (exact or options.logits):
@@ -213,18 +236,56 @@ class Run:
         if growth == 1 or self._calls >= options.budget:
             self.evidence, self.fit = evidence, fit
             return None
-        self._calls = budget.round_up(self._calls * growth, options.budget)
-        return self._ask_round if self._verdict in NOISY else self._grow
+        if self._verdict in NOISY:
+            self._calls = budget.round_up(self._calls * growth, options.budget)
+            return self._ask_round
+        repeats = len(answers.repeated)
+        size = budget.size_of(self._design, self._calls, repeats) * growth
+        self._calls = budget.next_round(self._design, size, repeats, options)
+        return self._grow
 
     def _grow(self) -> _Step:
         self._draw_again(self._calls - len(self._answers.repeated))
         return self._ask_round
 
+    def _evidence(self, sample: WeightedSample, options: Options) -> Evidence:
+        answers = self._answers
+        outputs, whole = answers.outputs(sample.blocks), answers.columns is None
+        again = answers.outputs_again()
+        rows = answers.repeated[: len(again)]
+        batches = np.searchsorted(answers.pauses, np.arange(len(rows)), side="right")
+        among = rows <= len(sample.blocks[0])
+        return Evidence(
+            self.neighborhood,
+            sample,
+            outputs,
+            self.model.meaning(outputs) if whole else self._meaning,
+            options,
+            answers.answered,
+            answers.decision,
+            Repeats.of(rows[among], again[among], batches[among], self._verdict),
+            None if answers.columns is None else (answers.columns, answers.instance[0]),
+            self._guide,
+        )
+
+    def _answered_sample(self) -> WeightedSample | None:
+        """About the largest of the design's samples whose rows all have outputs."""
+        answers, rows = self._answers, 1 + self._answers.rows_answered()
+        while rows >= MIN_SAMPLES:
+            design = budget.planned(self._design, self._options, most=rows)
+            sample = design.sample(rows, self._options.seed, Cache())
+            whole = all(answers.rows_answered(block) >= len(block) for block in sample.blocks)
+            if whole and is_extended(answers.last_asked(sample.blocks), self._blocks):
+                return sample
+            rows = rows * 9 // 10
+        return None
+
     def _draw(self, rows: int) -> None:
         is_small = rows * self._design.features <= _KEPT_DRAWS
         cache = self._guide.draws if self._guide is not None and is_small else self.cache
         self._sample = self._design.sample(rows, self._options.seed, cache)
-        if not self._sample.blocks:
+        self._blocks = self._sample.blocks
+        if not self._blocks:
             raise LimetteError(
                 "The design's sample has no blocks, so there is nothing to ask the model. Make it "
                 "with WeightedSample.of, from masks whose first row keeps every feature."
@@ -233,6 +294,7 @@ class Run:
     def _draw_again(self, rows: int) -> None:
         ends = self._answers.last_asked(self._sample.blocks)
         del self._sample  # A wide table's is large, so let go of it before the next is drawn.
+        self._blocks = ()
         self._draw(rows)
         check_extended(ends, self._sample.blocks)
 

@@ -1,25 +1,90 @@
 """Whether a fit is as precise as was asked, and what to say if sampling ended before it was."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from limette.engine.options import MAX_SAMPLES, Options
 from limette.explanation.result import Explanation
+from limette.sampling.design import FIRST_ROUND
 from limette.surrogate.fit import Fit
+from limette.surrogate.ranking import expected_loss
+
+# The share of the leading weight that `tolerance="ranking"` expects to leave unshown.
+_LOSS = 0.03
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoppingRule:
+    """What a tolerance asks of a run.
+
+    Attributes:
+        excess: How many times too large a fit's errors are. Sampling may stop at 1 or less.
+        precision: The share of the largest weight that an effect may have, and still be missed.
+        first_round: The fewest samples to start with.
+        thorough: The calls that it takes to believe that nothing rare was missed.
+        first_for_values: The fewest to start with where values are drawn. They have ends that a
+            model may make much of, and fewer rows would not show it.
+        most_growth: From one round to the next.
+        planned_for: The most calls that a design should make its choices for.
+    """
+
+    excess: Callable[[Fit], float]
+    precision: float
+    first_round: int
+    thorough: float
+    first_for_values: float
+    most_growth: float
+    planned_for: int
+
+
+_RANKING = StoppingRule(
+    excess=lambda fit: (expected_loss(fit) / _LOSS) ** 0.5,
+    precision=0.25,
+    first_round=32,
+    thorough=64,
+    first_for_values=64,
+    most_growth=1.5,
+    planned_for=1024,
+)
+
+
+def stopping_rule(options: Options) -> StoppingRule:
+    """That of their tolerance."""
+    if (tolerance := options.tolerance) == "ranking":
+        return _RANKING
+    thorough = min(100 / tolerance, 4 * FIRST_ROUND)
+    return StoppingRule(
+        excess=lambda fit: fit.relative_width() / tolerance,
+        precision=tolerance,
+        first_round=FIRST_ROUND,
+        thorough=thorough,
+        first_for_values=thorough,
+        most_growth=4,
+        planned_for=MAX_SAMPLES,
+    )
 
 
 def is_precise(fit: Fit, options: Options) -> bool:
     """Whether it meets the tolerance."""
-    return fit.relative_width() <= options.tolerance
+    return stopping_rule(options).excess(fit) <= 1
 
 
 def on_budget(result: Explanation, fit: Fit, rows: int, options: Options) -> Iterator[str]:
-    excess = fit.relative_width() / options.tolerance
+    """Where an adapting budget ended far short of the tolerance."""
     # A fixed budget is the user's own choice, and `converged` says what it bought.
-    if options.num_samples or excess <= 2:
+    if options.num_samples or options.cut_short:
+        return
+    excess = stopping_rule(options).excess(fit)
+    if excess <= (1 if options.tolerance == "ranking" else 2):
         return
     # A budget also counts the rows that were not sent, as they were copies of others.
     spent = max(result.model_calls, rows)
     unit = "model calls" if spent == result.model_calls else "samples"
+    ran_out = f"The budget ran out after {spent:,} {unit}"
+    if options.tolerance == "ranking":
+        cure = "Try a larger max_samples."
+        yield f"{ran_out}, while more could still change which features lead. {cure}"
+        return
     needed = spent * min(excess, 1e6) ** 2
     rounded = int(float(f"{needed:.2g}"))
     if spent < 0.85 * options.budget:  # Sampling stopped when another fit was settled.
@@ -31,7 +96,6 @@ def on_budget(result: Explanation, fit: Fit, rows: int, options: Options) -> Ite
         return
     cure = f"Try max_samples={rounded}, or" if rounded <= MAX_SAMPLES else "Try"
     yield (
-        f"The budget ran out after {spent:,} {unit}, with intervals "
-        f"{excess:.1f} times as wide as the tolerance asks. About {rounded:,} "
-        f"{unit.removeprefix('model ')} would do. {cure} a larger tolerance."
+        f"{ran_out}, with intervals {excess:.1f} times as wide as the tolerance asks. About "
+        f"{rounded:,} {unit.removeprefix('model ')} would do. {cure} a larger tolerance."
     )

@@ -1,13 +1,16 @@
-"""What all explainers share: `explain` and `explain_many`."""
+"""What all explainers share: `explain`, `rounds` and `explain_many`."""
 
+import inspect
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
 from limette.engine.batching import Sender
 from limette.engine.many.job import Job
-from limette.engine.options import Link, Options
+from limette.engine.options import Link, Options, Tolerance
+from limette.engine.pacing import Pacer
 from limette.engine.run import Run
 from limette.engine.shortcut import Shortcut
 from limette.errors import LimetteError, check_choice, check_count, check_positive
@@ -47,8 +50,9 @@ class Explainer(ABC):
         num_features: int | None = 10,
         selection: Selection | None = None,
         num_samples: int | None = None,
-        tolerance: float = 0.05,
+        tolerance: Tolerance = 0.05,
         max_samples: int | None = None,
+        max_seconds: float | None = None,
         link: Link = "identity",
         interactions: int = 0,
         seed: int = 0,
@@ -67,15 +71,23 @@ class Explainer(ABC):
             num_samples: A fixed budget: the model is sent at most this many inputs. By default
                 the budget adapts.
             tolerance: Sampling stops when each interval shown reaches no further from its weight
-                than this share of the largest weight.
+                than this share of the largest weight. `"ranking"` is for slow or paid models: it
+                stops once more calls would hardly change which three features lead, or their signs.
             max_samples: Where an adapting budget stops regardless. By default 32,768 for a dense
-                table of up to 256 columns, 1,024 for an image, and otherwise 8,192.
+                table of up to 256 columns, 1,024 for an image or a ranking, and otherwise 8,192.
+            max_seconds: Return the answer so far once this time has passed. One small batch may
+                overrun it.
             link: `"logit"` explains log-odds, which suits models that saturate at 0 and 1.
                 `"auto"` takes them where they are exact or fit clearly better; `unit` says which.
             interactions: Add up to this many pairs of features. Not with `kernel="shapley"`.
             seed: The same seed gives the same answer.
-            progress: Whether to show a progress bar. By default, long work shows one on a
-                terminal or in a notebook.
+            progress: Whether to show the leading features and the time left. By default, long work
+                shows them on a terminal or in a notebook.
+
+        Raises:
+            LimetteError: For a bad instance or option. Whatever ends the sampling, Ctrl-C and the
+                model's own exceptions included, holds the explanation so far in its `explanation`
+                attribute: None if there were too few answers for one.
         """
         options = self._checked_options(
             target=target,
@@ -84,19 +96,30 @@ class Explainer(ABC):
             num_samples=num_samples,
             tolerance=tolerance,
             max_samples=max_samples,
+            max_seconds=max_seconds,
             link=link,
             interactions=interactions,
             seed=seed,
         )
-        neighborhood = self._neighborhood(instance)
-        start, sender = None, Sender(self._batch_size)
-        if self._shortcut is not None:
-            start = self._shortcut.take_one(neighborhood, options, sender)
-        if isinstance(start, Explanation):
-            return start
-        run = Run(self._model_for(neighborhood), neighborhood, options, guide=start)
-        run.finish(self._batch_size, progress)
-        return run.evidence.with_samples(run.result())
+        begun = self._begin(instance, options)
+        return begun if isinstance(begun, Explanation) else begun.finish(progress)
+
+    def rounds(self, instance: Any, **options: Any) -> Iterator[Explanation]:
+        """Ever more precise explanations, of which the last is what `explain` gives.
+
+        The model is called only when the next one is asked for, so stop whenever one will do. All
+        but the last have `converged` false.
+
+        Args:
+            instance: As in `explain`.
+            **options: Those of `explain`. Progress is shown only if it is asked for.
+        """
+        call = inspect.signature(self.explain).bind(instance, **options)
+        call.apply_defaults()
+        progress = bool(call.kwargs["progress"])
+        given = {name: value for name, value in call.kwargs.items() if name != "progress"}
+        begun = self._begin(instance, self._checked_options(**given))
+        return iter([begun]) if isinstance(begun, Explanation) else begun.rounds(progress)
 
     def explain_many(
         self,
@@ -106,8 +129,9 @@ class Explainer(ABC):
         num_features: int | None = 10,
         selection: Selection | None = None,
         num_samples: int | None = None,
-        tolerance: float = 0.05,
+        tolerance: Tolerance = 0.05,
         max_samples: int | None = None,
+        max_seconds: float | None = None,
         link: Link = "identity",
         interactions: int = 0,
         seed: int = 0,
@@ -127,6 +151,7 @@ class Explainer(ABC):
             instances: A table or a list of rows, a list of texts, or a list or stack of images.
             target: The label to explain. By default the second of two classes, so that signs can
                 be compared, and otherwise as in `explain`.
+            max_seconds: For each instance. They are then explained one at a time.
             executor: A `concurrent.futures.Executor` or a Dask `Client` to share out the work.
             checkpoint: A file to which each explanation is appended once it is finished. The same
                 call then resumes from it.
@@ -148,6 +173,7 @@ class Explainer(ABC):
             num_samples=num_samples,
             tolerance=tolerance,
             max_samples=max_samples,
+            max_seconds=max_seconds,
             link=link,
             interactions=interactions,
             seed=seed,
@@ -167,6 +193,17 @@ class Explainer(ABC):
         if not job.skips:
             self._check_all(collected)
         return explain_all(job, collected, executor, checkpoint, progress)
+
+    def _begin(self, instance: Any, options: Options) -> Explanation | Pacer:
+        """The explanation if it needs no sampling, or else its run, before any sample is sent."""
+        began, neighborhood = time.monotonic(), self._neighborhood(instance)
+        start, sender = None, Sender(self._batch_size)
+        if self._shortcut is not None:
+            start = self._shortcut.take_one(neighborhood, options, sender)
+        if isinstance(start, Explanation):
+            return start
+        run = Run(self._model_for(neighborhood), neighborhood, options, guide=start)
+        return Pacer(run, sender, began)
 
     def _checked_options(self, **given: Any) -> Options:
         options = Options.checked(self._all_settings(), self._default_max_samples, **given)

@@ -12,6 +12,8 @@ from limette.explanation.vocabulary import Vocabulary
 from limette.render.formats import counted, number, probability, short, visible
 
 _MAX_DRIVERS = 3
+# Those that `tolerance="ranking"` settles.
+_LEADERS = 3
 # A feature under this share of the largest weight did not "mostly" drive anything.
 _DRIVER_SHARE = 0.25
 # Half-widths of fidelity's interval, in points: worth a mention, and too wide for a grade.
@@ -202,19 +204,51 @@ def _sampling(explanation: Explanation) -> tuple[str, str]:
     largest = max((abs(item.weight) for item in items), default=0.0)
     if not (explanation.converged or widest):  # As for weights from the user's own regressor.
         return calls, "Not settled: the weights have no intervals."
+    tolerance = explanation.options.get("tolerance")
+    if tolerance == "ranking" and widest:
+        return calls, _ranking(explanation, widest / largest if largest else math.inf)
     if not explanation.converged:
-        tolerance = explanation.options.get("tolerance")
         if isinstance(tolerance, float) and widest <= tolerance * largest:
             return calls, "Not settled: the intervals look narrow, but see the warnings."
         return calls, "Not settled: more calls would narrow the intervals."
     if widest == 0:
         return calls, "Settled: the weights show no sampling error."
     if widest < largest < math.inf:
-        percent = math.ceil(widest / largest * 100 - 1e-9) or 1
-        settled = f"Settled: every weight shown is known to within {percent}% of the largest."
+        settled = f"Settled: every weight shown is known to {_within(widest / largest)}."
     else:
         settled = "Settled: the intervals are as narrow as was asked."
     return calls, settled + _unseen(explanation.effective_samples)
+
+
+def _ranking(explanation: Explanation, relative_width: float) -> str:
+    """What a quick look has settled, and what it has not."""
+    noun = vocabulary(explanation).feature
+    singles = [item for item in explanation.attributions if len(item.features) == 1]
+    leaders, others = singles[:_LEADERS], singles[_LEADERS:]
+    which = (
+        f"which {counted(len(leaders), noun)} lead" if len(leaders) > 1 else f"which {noun} leads"
+    )
+    if not explanation.converged:
+        return f"Not settled: more calls could change {which}."
+    sentences = [f"Settled as a ranking: more calls would hardly change {which}, or which way."]
+    if unsure := [item for item in leaders if item.low < 0 < item.high]:
+        names = "".join(phrase.text for phrase in _listed(explanation, unsure))
+        sentences.append(f"Of those, {names} may have no effect.")
+    elif others and _may_swap(leaders[-1], others[0]):
+        names = "".join(phrase.text for phrase in _listed(explanation, [leaders[-1], others[0]]))
+        sentences.append(f"It is close between {names}.")
+    sizes = f"known to {_within(relative_width)}" if relative_width < 1 else "hardly known"
+    sentences.append(f"Sizes are {sizes}, so where intervals overlap, the order is not settled.")
+    return " ".join(sentences)
+
+
+def _may_swap(ahead: Attribution, behind: Attribution) -> bool:
+    reach = math.hypot(ahead.high - ahead.low, behind.high - behind.low) / 2
+    return abs(ahead.weight) - abs(behind.weight) < reach
+
+
+def _within(share: float) -> str:
+    return f"within {math.ceil(share * 100 - 1e-9) or 1}% of the largest"
 
 
 def _unseen(samples: int | None) -> str:

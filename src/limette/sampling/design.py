@@ -14,6 +14,8 @@ FIRST_ROUND = 512
 CHECK_CALLS = 8
 # Fewer samples than this settle nothing.
 FEW_SAMPLES = 30
+# An adapting budget that wants more than this share of the inputs that exist takes them all.
+MOST_DRAWN = 0.75
 
 
 class Design(Protocol):
@@ -42,12 +44,17 @@ class Design(Protocol):
 
 
 @runtime_checkable
+class Budgeted(Protocol):
+    """A design with a choice to make that must then hold for every sample of a run."""
+
+    def within(self, budget: int) -> Design:
+        """The same design, as it suits a run of at most so many calls."""
+
+
+@runtime_checkable
 class DrawsBaseline(Protocol):
     """A design whose samples end in a block of draws with every feature off, of a fixed size."""
 
     @property
     def baseline_calls(self) -> int:
-        """That size. It counts among the calls of each sample."""
-
-    def within(self, budget: int) -> Design:
-        """The same design, with that block sized for a run of at most so many calls."""
+        """That size, which `within` sets. It counts among the calls of each sample."""

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from limette.arrays import Bools, Floats, Ints
 from limette.sampling.cache import Cache
 from limette.sampling.cells import BasisFunctions, CellShares, Coding, TrainingSet
-from limette.sampling.design import CHECK_CALLS, FEW_SAMPLES, FIRST_ROUND
+from limette.sampling.design import CHECK_CALLS, FEW_SAMPLES, FIRST_ROUND, MOST_DRAWN
 from limette.sampling.kernels import Kernel
 from limette.sampling.laws import CountLaw, log_binomials
 from limette.sampling.mask_sources import BalancedSource, MaskSource, count_proposal
@@ -21,6 +21,7 @@ from limette.sampling.shapley import ShapleyLaw
 
 # When nearly every likely mask has been seen, stop looking for new ones.
 _MAX_DRAWS_PER_CALL = 64
+_TOO_FEW_TO_DRAW = 8
 # Fair coins serve a law for which they are worth this share of as many masks drawn from it.
 _CLOSE_TO_FAIR = 0.7
 # Instances of one size share a law, and what has been worked out for it.
@@ -52,10 +53,15 @@ def image_design(features: int, kernel: Kernel) -> "MaskDesign":
 
 @dataclass(frozen=True, eq=False)
 class MaskDesign:
-    """Draws distinct masks from a law, or tries them all where the budget allows."""
+    """Draws distinct masks from a law, or tries them all where the calls allow.
+
+    Attributes:
+        paired: Whether each mask comes with its complement. None until a run has given its budget.
+    """
 
     law: CountLaw
     rarest_share: float = 1.0
+    paired: bool | None = None
 
     @property
     def features(self) -> int:
@@ -65,12 +71,14 @@ class MaskDesign:
     def distinct_inputs(self) -> int:
         return 1 << self.features
 
+    def within(self, budget: int) -> Self:
+        """See `Budgeted`."""
+        return replace(self, paired=self._pairs_up(budget)) if self.paired is None else self
+
     def sample(self, calls: int, seed: int, cache: Cache) -> WeightedSample:
-        d = self.features
-        exhaustive = calls >= self.distinct_inputs
-        paired = self._pairs_up(calls) and not exhaustive
-        if exhaustive:
-            off = (np.arange(1 << d)[:, None] >> np.arange(d) & 1).astype(bool)
+        d, paired = self.features, bool(self.within(calls).paired)
+        if exhaustive := calls >= self.distinct_inputs:
+            off, paired = self._every_mask(seed, paired), False
             counts, included = off.sum(axis=1), np.zeros(d + 1)
         else:
             off, counts, included = self._draw(calls, seed, paired)
@@ -109,11 +117,18 @@ class MaskDesign:
     def _fair_coins(self) -> Floats:
         return np.exp(log_binomials(self.features) - self.features * math.log(2))
 
+    def _every_mask(self, seed: int, paired: bool) -> Bools:
+        """Those that a smaller sample has come first, so that a run can go on from one to all."""
+        bits, numbers = np.arange(self.features), np.arange(self.distinct_inputs)
+        if self.distinct_inputs > _TOO_FEW_TO_DRAW:
+            drawn = self._draw(int(MOST_DRAWN * len(numbers)), seed, paired)[0] @ (1 << bits)
+            numbers = np.concatenate([drawn, np.delete(numbers, drawn)])
+        return np.asarray(numbers[:, None] >> bits & 1, dtype=bool)
+
     def _pairs_up(self, calls: int) -> bool:
         """Whether to draw balanced masks, each with its complement.
 
-        Such a pair is one equation for the weights, and twice d are needed. Only a budget below
-        the first round can fall short of that, so all rounds agree.
+        Such a pair is one equation for the weights, and twice d are needed.
         """
         if 4 * self.features > min(calls, FIRST_ROUND - CHECK_CALLS):
             return False
@@ -178,8 +193,7 @@ class ShapleyMaskDesign(MaskDesign):
 
     def sample(self, calls: int, seed: int, cache: Cache) -> WeightedSample:
         sample = super().sample(calls, seed, cache)
-        # The masks count up in binary, or else the instance's complement follows it.
-        empty = len(sample.weights) - 1 if sample.exhaustive else 1
+        empty = int(sample.off.all(axis=1).argmax())
         return replace(sample, baseline=Baseline(slice(empty, empty + 1)))
 
     def _pairs_up(self, calls: int) -> bool:

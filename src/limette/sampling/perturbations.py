@@ -1,5 +1,6 @@
 """What a design hands to a neighborhood, which makes model inputs of it."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -63,3 +64,10 @@ class Block:
     key: Hashable
     perturbations: Perturbations
     shared: bool = False
+
+    def __len__(self) -> int:
+        return len(self.perturbations)
+
+    def first(self, rows: float) -> "Block":
+        """Its start."""
+        return Block(self.key, self.perturbations[: math.ceil(rows)], self.shared)

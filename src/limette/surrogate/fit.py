@@ -51,6 +51,7 @@ class Fit:
         plausible: Whether the weights are of a size that the outputs allow.
         unseen: The most by which rare levels that were never drawn could move a weight.
         score: The R² of weights that were fitted elsewhere.
+        unselected: The `solution` with every feature in it, where a selection left some out.
     """
 
     terms: tuple[tuple[int, ...], ...]
@@ -64,11 +65,17 @@ class Fit:
     plausible: bool = True
     unseen: float = 0.0
     score: float | None = None
+    unselected: Solution | None = None
 
     def relative_width(self) -> float:
         """The widest half-width over the largest weight."""
         widest, largest = self.widths.max(initial=0), np.abs(self.weights).max(initial=0)
         return float(widest / largest) if largest else (np.inf if widest else 0.0)
+
+    def leaders(self, count: int) -> list[tuple[tuple[int, ...], float]]:
+        """The terms with the largest weights, and those weights."""
+        first = np.argsort(-np.abs(self.weights), kind="stable")[:count]
+        return [(self.terms[place], float(self.weights[place])) for place in first]
 
     def may_miss_levels(self, tolerance: float) -> bool:
         """Whether rare levels that were never drawn could move a weight past the tolerance."""
@@ -193,8 +200,9 @@ def fit_surrogate(
     shown = solution.select(moments[1], count, selection)
     if len(pairs):
         shown = np.union1d(shown, pairs)
+    unselected = None
     if selection is not None:
-        solution = solver(estimator, moments, shown, pairs)
+        unselected, solution = solution, solver(estimator, moments, shown, pairs)
 
     floor = _ROUNDING * min(np.ptp(seen), _LONG_RANGE * unit * estimator.typical_deviation)
 
@@ -232,4 +240,5 @@ def fit_surrogate(
         plausible=bool(largest <= _IMPLAUSIBLE * np.ptp(seen)),
         # Only a probability has a bound on how far one level can move it.
         unseen=sample.undrawn_share if probabilities or not sample.undrawn_share else np.inf,
+        unselected=unselected,
     )

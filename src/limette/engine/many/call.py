@@ -14,6 +14,7 @@ from limette.engine.many.executors import explain_on, pool_for
 from limette.engine.many.job import Job
 from limette.engine.many.one_link import is_in_logits, vote
 from limette.engine.progress import Progress
+from limette.errors import add_note
 from limette.explanation.files import FilePath
 from limette.explanation.json_lines import Record
 from limette.explanation.many import Explanations
@@ -161,7 +162,5 @@ class _Tally:
         for position in self._run:
             del self._skipped[position]
         error = failures.named(self._fault[1], self._fault[0])
-        failures.add_note(
-            error, f"{evidence} Skipping cannot help: check the model and the options."
-        )
+        add_note(error, f"{evidence} Skipping cannot help: check the model and the options.")
         raise error

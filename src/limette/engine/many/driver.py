@@ -13,6 +13,7 @@ from limette.engine.many.backlog import Result
 from limette.engine.many.job import Job
 from limette.engine.many.pace import STEP_INPUTS, Pace
 from limette.engine.many.shortcuts import offer
+from limette.engine.pacing import Pacer
 from limette.engine.run import Run
 from limette.engine.shortcut import Guide, Shortcut
 from limette.explanation.result import Explanation
@@ -82,6 +83,8 @@ class Driver:
         chunk = _Chunk(enumerate(_read(self._job, instances), first))
         if self._job.shortcut is not None:
             yield from self._take_shortcut(self._job.shortcut, chunk, first)
+        if self._job.options.max_seconds is not None:
+            yield from self._explain_in_turn(chunk)
         while True:
             yield from self._fill_step(chunk)
             if not chunk.step:
@@ -111,6 +114,21 @@ class Driver:
                 if isinstance(neighborhood, Exception):
                     break
         chunk.unread = (left.popleft() for _ in range(len(left)))
+
+    def _explain_in_turn(self, chunk: _Chunk) -> Iterator[Result]:
+        """Each instance has its own time, so none may wait on another's inputs."""
+        while (entry := next(chunk.unread, None)) is not None:
+            began, position = time.monotonic(), entry[0]
+            if isinstance(begun := self._begin(*entry, chunk), Exception):
+                yield self._failed(chunk, position, begun)
+                continue
+            try:
+                result = Pacer(begun.run, self._sender, began).finish_one_of_many()
+            except Exception as error:
+                yield self._failed(chunk, position, error)
+            else:
+                self._cache.trim(begun.began)
+                yield position, result
 
     def _fill_step(self, chunk: _Chunk) -> Iterator[Result]:
         """Advance the oldest runs, and begin new ones, until there is enough to send."""

@@ -9,11 +9,10 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, final
 
 from limette.engine.many.backlog import Backlog, Finished
-from limette.engine.many.failures import add_note
 from limette.engine.many.job import Job
 from limette.engine.many.pace import SHARE_AT_RISK
 from limette.engine.many.workers import UNPICKLABLE, Assignment, Chunk, Pool, cannot_travel
-from limette.errors import LimetteError
+from limette.errors import LimetteError, add_note
 
 # Long enough to hide a task's overhead, short enough that a kill loses little.
 _CHUNK_SECONDS = 1.0

@@ -1,14 +1,9 @@
 """What an error in `explain_many` says, and what it carries."""
 
-from limette.errors import LimetteError
+from limette.errors import LimetteError, add_note
 from limette.explanation.many import Explanations
 
 _MAX_REASON = 500
-
-
-def add_note(error: BaseException, note: str) -> None:
-    """As `error.add_note`, which an exception that is a frozen dataclass would refuse."""
-    vars(error).setdefault("__notes__", []).append(note)
 
 
 def named(error: Exception, position: int) -> Exception:

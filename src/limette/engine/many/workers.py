@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, final
 
 from limette.engine.many.backlog import Finished, Result
 from limette.engine.many.driver import Driver
-from limette.engine.many.failures import add_note
 from limette.engine.many.job import Job
-from limette.errors import LimetteError
+from limette.errors import LimetteError, add_note
 
 # What `pickle` raises for an object that it cannot save.
 UNPICKLABLE = (pickle.PicklingError, AttributeError, TypeError)

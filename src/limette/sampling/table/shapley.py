@@ -37,7 +37,7 @@ class ShapleyValuesDesign(ValuesDesign):
     baseline_calls: int = 0
 
     def within(self, budget: int) -> "ShapleyValuesDesign":
-        """See `DrawsBaseline`."""
+        """See `Budgeted`."""
         most = max(budget // _BUDGET_PARTS, 2)
         # Each weight takes 1 / d of the baseline's error, so few features need more draws.
         wanted = max(_USUAL_DRAWS, most / self.features, _MEETINGS / self.tails.least_level_rate)
@@ -83,7 +83,7 @@ class ShapleyValuesDesign(ValuesDesign):
             partners=partners,
             exclusion=exclusion,
         )
-        key = (self.family, "baseline", count)
+        key = (self.family, "baseline")
         return WeightedSample(
             off=off,
             weights=weights,
