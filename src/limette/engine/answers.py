@@ -158,6 +158,16 @@ class Answers:
         self._pending, self._deferred = self._deferred, []
         self.decision = self.decision or decision
 
+    def record_first(self, outputs: Sequence[Floats]) -> None:
+        """Keep the outputs of the first pending inputs. The others stay pending."""
+        queries, self._pending, later = self._pending, [], []
+        for place, (query, key) in enumerate(queries):
+            done, left = query.split(len(outputs[place]) if place < len(outputs) else 0)
+            self._pending += [(done, key)] if done else []
+            later += [(left, key)] if left else []
+        self._deferred = [*later, *self._deferred]
+        self.record(outputs, None)
+
     def outputs(self, blocks: Sequence[Block]) -> Floats:
         """At the instance, and then at these blocks."""
         own = self.instance if self.columns is None else self.instance[:, self.columns]

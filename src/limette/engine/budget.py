@@ -39,7 +39,7 @@ def growth(fit: Fit, sample: WeightedSample, calls: int, options: Options) -> fl
 def expected_calls(
     fit: Fit, sample: WeightedSample, asked: int, design: Design, options: Options
 ) -> int:
-    """A forecast of a run's calls, from a fit to some of those that it has `asked` for."""
+    """A forecast of a run's calls, from a fit to some of the `asked` of its current round."""
     needed = len(sample.weights) * min(stopping_rule(options).excess(fit), 1e3) ** 2
     if options.num_samples or needed <= asked:
         return asked

@@ -81,6 +81,16 @@ class Evaluation:
         """Once it is complete: each query's outputs, and the decision."""
         return [task.store.get(task.offset, len(task.rows)) for task in self._tasks], self.decision
 
+    def first_answers(self) -> list[Floats]:
+        """If it was cut off: the outputs of its first queries, of which the last may lack some."""
+        known = []
+        for _, rows, store, offset in self._tasks:
+            if len(store) > offset:
+                known.append(store.get(offset, len(rows)))
+            if len(store) < offset + len(rows):
+                break
+        return known
+
     def outputs(self) -> Floats:
         """Those outputs, as one array."""
         return np.concatenate(self.answers()[0])

@@ -113,6 +113,9 @@ class Pacer:
         caller.deadline = self._deadline if run.can_stop else math.inf
         try:
             self._send([evaluation])
+        except BaseException:
+            run.record_first(evaluation.first_answers())
+            raise
         finally:
             caller.deadline = math.inf
         answered = time.monotonic()
@@ -124,13 +127,11 @@ class Pacer:
         run, began = self._run, time.monotonic()
         if began >= self._display_due and (found := run.so_far("under way")) is not None:
             evidence, fit = found
-            design, asked = run.neighborhood.design, run.calls[1]
-            expected = budget.expected_calls(fit, evidence.sample, asked, design, run.options)
             leaders = [
                 (" & ".join(run.neighborhood.feature(j).description for j in term), weight)
                 for term, weight in fit.leaders(LEADERS)
             ]
-            bar.foresee(expected, leaders)
+            bar.foresee(run.expected_calls(evidence.sample, fit), leaders)
             self._display_due = began + _DISPLAY_PARTS * (time.monotonic() - began)
 
     def _result(self) -> tuple[Evidence, Explanation]:

@@ -95,11 +95,12 @@ class Progress:
         from rich.table import Column, Table
         from rich.text import Text
 
-        from limette.render.formats import short
+        from limette.render.formats import column_format, short
 
         done = self._done + self._partly_done
         total = max(self._total, done)
-        leaders = [f"{short(name, _NAME_CELLS)} {weight:+.2g}" for name, weight in self._leaders]
+        written = column_format(weight for _, weight in self._leaders)
+        leaders = [f"{short(name, _NAME_CELLS)} {written(size)}" for name, size in self._leaders]
         line = Table.grid(
             *(Column(no_wrap=True) for _ in range(3)),
             Column(no_wrap=True, ratio=1),

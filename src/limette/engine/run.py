@@ -93,6 +93,11 @@ class Run:
         """How many inputs have been answered, and how many asked about."""
         return self._answers.answered, self._answers.spent
 
+    def expected_calls(self, sample: WeightedSample, fit: Fit) -> int:
+        """A forecast of all its calls, from a fit `so_far`."""
+        least = max(self._calls, self._answers.spent)
+        return budget.expected_calls(fit, sample, least, self._design, self._options)
+
     @property
     def can_stop(self) -> bool:
         """Whether there are answers enough for a result, however rough."""
@@ -104,6 +109,10 @@ class Run:
         with one_blas_thread():
             while self._step is not None and not self.pending():
                 self._step = self._step()
+
+    def record_first(self, outputs: Sequence[Floats]) -> None:
+        """Take what the model had answered when it was cut off, for the result `so_far`."""
+        self._answers.record_first(outputs)
 
     def result(self) -> Explanation:
         """The explanation, without its samples."""
