@@ -92,6 +92,15 @@ class Faults(NamedTuple):
         to_cure = POOR_FIDELITY - max(self.own.fidelity, 0)
         return min(max(to_cure, LEAST_GAIN), 2 * LEAST_GAIN) - min(self.own.fidelity, 0)
 
+    @property
+    def gain_to_look_for(self) -> float:
+        """What a rough estimate must gain for a trial to be made.
+
+        Less may do to cross the border, but options that leave the fit as it was do so by luck.
+        """
+        to_cross = min(LEAST_GAIN, (1 - self.own.fidelity) / 4)
+        return PROMISING * (to_cross if self.opposed else self.gain_needed)
+
     def fits_better(self, other: Outcome) -> bool:
         """Whether it gains that much, and more than the two scores' errors could account for."""
         error = math.hypot(self.own.fidelity_stderr, other.fidelity_stderr)

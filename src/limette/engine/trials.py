@@ -28,8 +28,8 @@ from limette.surrogate.sketch import Sketch
 if TYPE_CHECKING:
     from limette.engine.evidence import Evidence
 
-# Pairs that gain less than this under one link are not looked for under the other.
-_ANY_GAIN = 0.03
+# Pairs must show this share of the gain looked for under one link, to be tried under the other.
+_ANY_GAIN = 0.2
 
 
 @final
@@ -65,7 +65,8 @@ class Trier:
             if logits not in sketches:
                 return None
             had, sketch = paired(options.logits, before)[0], sketches[logits]
-            if after != before and paired(options.logits, after)[0] - had < _ANY_GAIN:
+            added = paired(options.logits, after)[0] - had
+            if after != before and added < _ANY_GAIN * faults.gain_to_look_for:
                 return None
             gain, shift = paired(logits, after)
             # A sketch flatters, so go by what it gains over the sketch of the fit in hand.
@@ -108,6 +109,8 @@ class Trier:
 
 def _is_promising(hope: Outcome, faults: Faults, simpler: list[Outcome]) -> bool:
     """Whether it may mend a fault, and do better than the trials with fewer changes."""
+    if hope.fidelity - faults.own.fidelity < faults.gain_to_look_for:
+        return False
     if faults.opposed and faults.agrees(hope) and not any(map(faults.agrees, simpler)):
         return True
     if faults.own.has_weights and not faults.is_poor:

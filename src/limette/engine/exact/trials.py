@@ -9,9 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limette.engine.faults import (
-    LEAST_GAIN,
     PAIRS_TRIED,
-    PROMISING,
     Changes,
     Faults,
     Outcome,
@@ -59,8 +57,7 @@ class ExactTrier:
             is_costly = every and done[row][0].outcome.fidelity - own.own.fidelity > _SLIGHT
             changes = {**more, **(every or {})} if is_costly else more
             glance = glances.get(row)
-            # A weak pair hardly moves fidelity, but may move the surrogate across the border.
-            if self.options.interactions or (glance and own.opposed and own.agrees(glance)):
+            if self.options.interactions or (glance and _is_close_call(own, glance)):
                 (outcome,) = self._outcomes(self._fit(rows.take(np.array([row])), changes))
                 done[row].append(Trial(changes, outcome))
             elif glance:
@@ -72,10 +69,9 @@ class ExactTrier:
         """With the first few pairs, for the rows where those may gain enough."""
         if self.options.interactions:  # Such rows are dear already, and get a proper trial.
             return {}
-        wanted = np.array(
-            [own.own.fidelity + (LEAST_GAIN if own.opposed else own.gain_needed) for own in faults]
-        )
-        gains = PROMISING * np.maximum(wanted * fits.total - fits.explained, _SLIGHT * fits.total)
+        wanted = np.array([own.own.fidelity + own.gain_to_look_for for own in faults])
+        # Dropping a selection may have gained all that already.
+        gains = np.maximum(wanted * fits.total - fits.explained, _SLIGHT * fits.total)
         paired = self.fitter.glance_at_pairs(self.source, rows, fits, PAIRS_TRIED, gains)
         outcomes = self._outcomes(fits) if paired else []
         return {row: outcomes[row] for row in paired}
@@ -95,3 +91,10 @@ class ExactTrier:
             Outcome(fidelity or 0, error or 0, prediction, count > 0 or row in fits.pairs)
             for row, (fidelity, error, prediction, count) in enumerate(scores)
         ]
+
+
+def _is_close_call(faults: Faults, glance: Outcome) -> bool:
+    """Whether it crosses the border by so little that a weak pair, chosen otherwise, may undo it."""
+    shift = glance.local_prediction - faults.own.local_prediction
+    beyond = glance.local_prediction - faults.border
+    return faults.opposed and faults.agrees(glance) and abs(beyond) < abs(shift) / 4
