@@ -1,6 +1,6 @@
 """The page's list of data sets: where each file comes from, and the form that it must have."""
 
-from benchmarks.studies import ADULT, AMES, PHOTOS, POSTS, REVIEWS, STUDIES, TITANIC
+from benchmarks.studies import ADULT, AMES, CLOTHING, PHOTOS, POSTS, REVIEWS, STUDIES, TITANIC
 from benchmarks.tables import markdown_table
 
 _COPY = "Copy it unchanged"
@@ -36,6 +36,12 @@ SOURCES = {
         "Blitzer, Dredze and Pereira (2007). No licence stated",
         "From `processed_acl`, take 1,000 `negative` reviews, then 1,000 `positive`. Each has that "
         "`label`, and a `text` of its features without `_`, each repeated by its count",
+    ),
+    (CLOTHING,): (
+        "Women's E-Commerce Clothing Reviews, published on Kaggle by nicapotato. Said to be CC0",
+        "Join the validation and test parts of the copy in "
+        "[georgian-io/Multimodal-Toolkit](https://github.com/georgian-io/Multimodal-Toolkit) "
+        "(4,698 rows). Only `Review Text` is read",
     ),
     (_CAT,): ("scikit-image's sample data, by Stefan van der Walt. CC0", _COPY),
     (_COFFEE,): ("scikit-image's sample data, by Rachel Michetti. CC0", _COPY),

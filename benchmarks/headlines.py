@@ -51,6 +51,12 @@ HEADLINES = (
         _across("1,000,000", "Seconds", "Peak memory, MB"),
     ),
     Headline(
+        "ranking",
+        'Model calls to find the three leading features, with `tolerance="ranking"`',
+        "{}× fewer than `lime` on sentences, {}× on posts, {}× on photographs",
+        _down("Times fewer", "SST-2, DistilBERT", "Newsgroups, forest", "Photographs, ResNet-50"),
+    ),
+    Headline(
         "wall_time",
         "Wall time to sample down to `lime`'s error",
         "{}",

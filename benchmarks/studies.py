@@ -27,6 +27,7 @@ class Study:
 ADULT, AMES, TITANIC = "adult.csv.gz", "ames_housing.csv.gz", "titanic.csv"
 POSTS = "newsgroups_atheism_christian.jsonl.gz"
 REVIEWS = "reviews_books.jsonl.gz", "reviews_dvd.jsonl.gz"
+CLOTHING = "clothing_reviews.csv.gz"
 CAT = "images/chelsea.png"
 PHOTOS = (
     *(CAT, "images/coffee.png", "images/grace_hopper.jpg"),
@@ -41,6 +42,7 @@ STUDIES = {
     "wall_time": Study(
         (ADULT, TITANIC, POSTS, *PHOTOS), ("lime", "xgboost", *_NETWORKS), long=True
     ),
+    "ranking": Study((POSTS, CLOTHING, *PHOTOS), ("lime", *_NETWORKS), long=True),
     "calls": Study(
         (ADULT, AMES, POSTS, *PHOTOS),
         ("lime", "xgboost", "lightgbm", *_NETWORKS),

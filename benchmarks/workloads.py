@@ -5,7 +5,7 @@ import hashlib
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +111,7 @@ def remembered(name, predict):
             earlier = pickle.loads(path.read_bytes()) if path.exists() else {}
             path.write_bytes(pickle.dumps(earlier | known))
 
+    @wraps(predict)
     def function(inputs):
         raw = (item.encode() if isinstance(item, str) else item.tobytes() for item in inputs)
         keys = [hashlib.sha1(item).digest() for item in raw]

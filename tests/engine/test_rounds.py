@@ -194,7 +194,7 @@ def watched(monkeypatch):
 def test_the_display_shows_the_leaders_and_the_time_left(monkeypatch, clock):
     terminal = watched(monkeypatch)
     shown = explain("text", clock.slowed(additive), num_samples=1000)
-    lines = re.findall(r"(\d+)/1,000 calls, 0:(\d\d) left +(.*?) *[\r\n\x1b]", terminal.getvalue())
+    lines = re.findall(r" (\d+)/1,000 calls, 0:(\d\d) left +(.*?) *[\r\n\x1b]", terminal.getvalue())
     assert any(re.fullmatch(r"w0 \+2.00 · w1 -1.8[78] · w2 \+1.75", names) for *_, names in lines)
     assert all(abs(int(left) - (1000 - int(done)) / 100) <= 1 for done, left, _ in lines)
     assert shown == explain("text", additive, num_samples=1000, progress=False)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from limette.errors import LimetteError
 from limette.models.arrays import is_texts
+from limette.models.caller import current_caller
 from limette.models.inference import Runner, evaluating, placement
 from limette.models.pipelines import PipelineScores
 from limette.models.text_limit import TokenLimit
@@ -135,9 +136,11 @@ class TextPipeline:
         logits = torch.empty(
             (len(texts), module.config.num_labels), dtype=torch.float64, device="cpu"
         )
+        answered, caller = 0, current_caller()
         for rows in _batches(lengths, budget):
             batch = {key: np.stack([ids[row] for row in rows]) for key, ids in encoded.items()}
             logits[rows] = self._runner(partial(self._forward, batch), len(rows)).double()
+            caller.note_answers(answered := answered + len(rows))
         return logits
 
     def _forward(self, batch: dict[str, NDArray[np.int32]], rows: slice) -> Any:

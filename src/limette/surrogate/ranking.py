@@ -31,7 +31,7 @@ def expected_loss(fit: Fit) -> float:
     # Each row is what the true weights might be, with the sign that is shown taken as positive.
     truths = sizes[contenders] + spreads * _normal_draws()[:, : len(contenders)]
     best = np.sort(np.abs(truths), axis=1)[:, -shown:].sum(axis=1)
-    return float(np.mean(1 - truths[:, :shown].sum(axis=1) / best))
+    return max(float(np.mean(1 - truths[:, :shown].sum(axis=1) / best)), 0.0)
 
 
 @cache
