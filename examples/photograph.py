@@ -32,7 +32,7 @@ def classify(photos: np.ndarray) -> torch.Tensor:
 names = [f"{name.split(',')[0]} ({i})" for i, name in sorted(network.config.id2label.items())]
 
 explainer = limette.ImageExplainer(classify, class_names=names)
-explanation = explainer.explain(args.photo, max_samples=args.samples)
+explanation = explainer.explain(args.photo, tolerance="ranking", max_samples=args.samples)
 print(explanation)
 if args.out:
     explanation.save(args.out)
