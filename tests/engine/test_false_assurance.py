@@ -114,3 +114,29 @@ def test_the_measures_of_doubt_are_saved(tmp_path):
     loaded = limette.load(tmp_path / "why.json")
     assert loaded.fidelity_stderr == result.fidelity_stderr > 0
     assert loaded.effective_samples == result.effective_samples > 100
+
+
+@pytest.mark.parametrize("columns", [2, 3, 4])
+@pytest.mark.parametrize(
+    "rule",
+    [lambda x: x[:, 0] != x[:, 1], lambda x: x.all(axis=1), lambda x: x.sum(axis=1) % 2],
+    ids=["either but not both", "all", "parity"],
+)
+def test_a_rule_on_a_few_binary_columns_has_honest_intervals(rule, columns):
+    rows = 1.0 * (np.arange(2**columns)[:, None] >> np.arange(columns) & 1)
+    # Under "bins" the columns are independent, so each weight is a difference of two means.
+    chances = np.exp(-(1 - rows).sum(axis=1) / (2 * 0.75**2 * columns))
+    truth = [
+        np.average(rule(rows), weights=chances * on)
+        - np.average(rule(rows), weights=chances * (1 - on))
+        for on in rows.T
+    ]
+    explainer = limette.TabularExplainer(
+        lambda x: 1.0 * rule(x), np.tile(rows, (20, 1)), neighborhood="bins"
+    )
+    held = [
+        item.low <= truth[item.features[0]] <= item.high
+        for seed in range(20)
+        for item in explainer.explain(rows[-1], num_samples=1000, seed=seed).attributions
+    ]
+    assert np.mean(held) >= 0.85

@@ -1,6 +1,7 @@
 """Fit the control variate, part by part."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,10 @@ from limette.surrogate.links import logit
 
 # A fit that leaves this share of the variance is exact, but for rounding.
 _EXACT = 1e-11
+# The most by which a curve may magnify the rows' influence on their own predictions.
+_MOST_MAGNIFIED = 4
+# An influence of this share of the residuals is slight.
+_SLIGHT = 1 / 16
 
 
 def learn_control(
@@ -32,6 +37,13 @@ def learn_control(
         residuals = values - held_out
         residuals -= weights @ residuals / weights.sum()
         return float((weights * residuals) ** 2 @ training.exclusion)
+
+    def in_sample(control: ControlVariate) -> ControlVariate:
+        return replace(control, held_out=control.predict(training.coding))
+
+    def influence(control: ControlVariate) -> float:
+        """As `error`, for what the rows add to their own predictions."""
+        return error(values - (in_sample(control).held_out - control.held_out))
 
     def better(first: ControlVariate, second: ControlVariate) -> ControlVariate:
         return second if error(second.held_out) < error(first.held_out) else first
@@ -54,12 +66,28 @@ def learn_control(
         index = additive.fit(ridge, log_odds / stretch[training.coding.counts])
     del ridge
 
-    sigmoids = SigmoidBasis(training, index, stretch, log_odds=probabilities is not None)
+    basis_on = partial(SigmoidBasis, training, stretch=stretch, log_odds=probabilities is not None)
+    sigmoids = basis_on(index)
 
     def with_curve(straight: ControlVariate) -> ControlVariate:
-        if curved and sigmoids.vary and error(straight.held_out) > exact:
-            return better(straight, sigmoids.blend(straight, values))
-        return straight
+        if not (curved and sigmoids.vary and error(straight.held_out) > exact):
+            return straight
+        best = better(straight, sigmoids.blend(straight, values))
+        if best is straight:
+            return straight
+        # Leaving a row out moves its index away from its value, and a curve can read the value back
+        # from that. It then hides errors that it does not mend. Where no row has much influence on
+        # the straight fit, none need be left out of the index.
+        usual, own = influence(straight), influence(best)
+        is_magnified = own > _MOST_MAGNIFIED**2 * usual
+        if usual > _SLIGHT**2 * error(straight.held_out):
+            return straight if is_magnified else best
+        if not (is_magnified or own > (_MOST_MAGNIFIED * _SLIGHT) ** 2 * error(best.held_out)):
+            return best
+        whole = basis_on(in_sample(index))
+        if not whole.vary:
+            return straight
+        return better(straight, whole.blend(in_sample(straight), values))
 
     best = with_curve(direct)
     # On tables, products were measured to save no calls, and serve only the pairs asked for.
