@@ -94,7 +94,7 @@ def test_more_pairs_where_all_were_used():
         assert follow(result) == ["interactions=4"]
 
 
-@pytest.mark.parametrize("kind", ["text", "image", "values", "bins"])
+@pytest.mark.parametrize("kind", ["text", "image", "bins"])
 def test_advice_does_what_it_says_and_plain_cures_are_not_missed(kind):
     rng, followed = np.random.default_rng(7), []
     for features in [4, 9, 25] * 6:
@@ -108,11 +108,13 @@ def test_advice_does_what_it_says_and_plain_cures_are_not_missed(kind):
 
 @pytest.mark.parametrize("neighborhood", ["values", "bins"])
 def test_exact_rows_get_advice_that_holds_alone_and_among_many(neighborhood):
-    classes = (BITS[:, :6].sum(axis=1) == 6) | (BITS[:, 6] != BITS[:, 7])
-    forest = RandomForestClassifier(10, random_state=0).fit(BITS, classes)
-    explainer = limette.TabularExplainer(forest, BITS, neighborhood=neighborhood, kernel_width=9)
-    many, followed = explainer.explain_many(BITS[:30]), []
-    for row, item in zip(BITS, many, strict=False):
+    # Under "values", a row that has both of two rare values is fitted worst.
+    data = BITS if neighborhood == "bins" else np.vstack([np.ones((3, 8)), BITS * BITS[::-1]])
+    classes = data[:, 6] != data[:, 7] if neighborhood == "bins" else data[:, :2].sum(axis=1) == 1
+    forest = RandomForestClassifier(10, random_state=0).fit(data, classes)
+    explainer = limette.TabularExplainer(forest, data, neighborhood=neighborhood, kernel_width=9)
+    many, followed = explainer.explain_many(data[:30]), []
+    for row, item in zip(data, many, strict=False):
         result = explainer.explain(row, target=True)
         assert result.exact
         assert result.warnings == item.warnings

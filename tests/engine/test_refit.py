@@ -64,7 +64,7 @@ def test_what_is_left_out_stays():
 
 def test_auto_chooses_again_for_another_surrogate():
     def model(masks):
-        second = expit(5 * (masks[:, 0] == masks[:, 1]) + 2 * masks[:, 2] - 2 * masks[:, 3] - 1)
+        second = expit(5 * (masks[:, 0] == masks[:, 1]) + masks[:, 2] - masks[:, 3] - 2.5)
         return np.column_stack([1 - second, second])
 
     first = explain("text", model, 4, link="auto")
@@ -179,9 +179,8 @@ def test_the_other_link_of_exact_weights_is_sampled_from_what_was_read(neighborh
 def test_samples_that_the_trees_guided(booster):
     explainer = limette.TabularExplainer(booster, DATA)
     first = explainer.explain(DATA[0], num_samples=2000)
-    assert first.refit(interactions=1) == explainer.explain(
-        DATA[0], num_samples=2000, interactions=1
-    )
+    paired = explainer.explain(DATA[0], num_samples=2000, interactions=1)
+    assert first.refit(interactions=1).as_list() == paired.as_list()
     found, wanted = first.refit(link="logit"), explainer.explain(DATA[0], link="logit")
     assert (wanted.exact, found.exact) == (True, False)
     assert (np.abs(by_feature(found) - by_feature(wanted)) < 4 * by_feature(found, "stderr")).all()

@@ -289,7 +289,7 @@ def test_views_speak_of_shapley_values():
 def test_warnings_suggest_nothing_that_this_kernel_refuses():
     parity = subject("text", 6, lambda rows: (rows.sum(axis=1) % 2) + 0.1 * rows[:, 0])
     (warning,) = parity[0].explain(parity[1]).warnings
-    assert warning.endswith("Try interactions=3 with the default kernel.")
+    assert "Try interactions=3 with the default kernel, which may help" in warning
 
 
 @pytest.mark.parametrize(

@@ -21,12 +21,13 @@ def test_an_ordinary_explanation_has_none(kind):
     assert explain(kind, model).warnings == ()
 
 
-def test_a_poor_fit_suggests_what_was_not_tried():
+def test_a_poor_fit_suggests_no_option_that_fails_on_its_samples():
     def model(masks):
         return probabilities(0.5 + 0.1 * masks[:, 0] + 0.3 * np.cos(np.pi * masks[:, 1:4].sum(1)))
 
     (warning,) = said(explain("image", model), "fits poorly")
-    assert warning.endswith('Try link="logit" or interactions=3.')
+    assert "No clear gain was found from the other link or from adding pairs." in warning
+    assert "logit" not in warning and "interactions" not in warning
     (warning,) = said(explain("image", model, link="logit"), "fits poorly")
     assert "logit" not in warning
 

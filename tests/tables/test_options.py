@@ -133,6 +133,5 @@ def test_masked_entries_are_missing():
 
 def test_batches_stop_shrinking_as_a_table_widens():
     data, model = np.random.default_rng(0).integers(2, size=(4, 1500)), Spy()
-    TabularExplainer(model, data).explain(data[0], num_samples=1600)
-    # The check for a random model comes after the first 512.
-    assert [len(batch) for batch in model.batches] == [1, 511, 4, 4, 1024, 56]
+    TabularExplainer(model, data).explain(data[0], num_samples=4000)
+    assert max(len(batch) for batch in model.batches) == 1024

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import final
 
 from limette.engine import budget
@@ -27,6 +27,7 @@ _MOST_IN_TURN = 64
 _WORTH_SHOWING = 1.4
 # The display's own fits take at most one part in so many of the time.
 _DISPLAY_PARTS = 10
+_ENDINGS = Exception, KeyboardInterrupt, SystemExit
 
 
 @final
@@ -48,10 +49,13 @@ class Pacer:
 
     def finish(self, progress: bool | None) -> Explanation:
         """The explanation, with its samples."""
-        with self._leaving_the_explanation():
+        try:
             for _ in self._batches(progress):
                 pass
             return Evidence.with_samples(*self._result())
+        except _ENDINGS as error:
+            self._leave_explanation_in(error)
+            raise
 
     def finish_one_of_many(self) -> Explanation:
         """The explanation alone. A batch that fails is sent again, as in any long job."""
@@ -63,7 +67,7 @@ class Pacer:
     def rounds(self, progress: bool) -> Iterator[Explanation]:
         """Explanations on the way, and then that one."""
         shown = 0
-        with self._leaving_the_explanation():
+        try:
             for size in self._batches(progress):
                 answered = self._run.calls[0]
                 # The check for a random model makes no weight more precise.
@@ -72,6 +76,9 @@ class Pacer:
                     shown = answered
                     yield Evidence.with_samples(*found)
             yield Evidence.with_samples(*self._result())
+        except _ENDINGS as error:
+            self._leave_explanation_in(error)
+            raise
 
     def _batches(self, progress: bool | None) -> Iterator[int]:
         """Yield the size of each batch before it is sent. It ends early only if time runs out."""
@@ -152,22 +159,16 @@ class Pacer:
         with one_blas_thread():
             return evidence, evidence.explanation(evidence.target(), fit)
 
-    @contextmanager
-    def _leaving_the_explanation(self) -> Iterator[None]:
-        try:
-            yield
-        except (Exception, KeyboardInterrupt, SystemExit) as error:
-            explanation = None
-            with suppress(Exception):  # The fault may be in the fit, and must not be hidden.
-                found = self._so_far("stopped")
-                explanation = None if found is None else found[0].with_samples(found[1])
-            # A library's exception may have its own attribute of that name.
-            if isinstance(getattr(error, "explanation", None), Explanation | None):
-                vars(error)["explanation"] = explanation
-                if explanation is not None:
-                    add_note(
-                        error,
-                        f"The explanation so far, from {explanation.model_calls:,} calls, is in "
-                        "this error's `explanation`. At a prompt: sys.last_value.explanation",
-                    )
-            raise
+    def _leave_explanation_in(self, error: BaseException) -> None:
+        # A library's exception may have its own attribute of that name.
+        if not isinstance(getattr(error, "explanation", None), Explanation | None):
+            return
+        vars(error)["explanation"] = None
+        with suppress(Exception):  # The fault may be in the fit, and must not be hidden.
+            if (found := self._so_far("stopped")) is not None:
+                vars(error)["explanation"] = explanation = Evidence.with_samples(*found)
+                add_note(
+                    error,
+                    f"The explanation so far, from {explanation.model_calls:,} calls, is in this "
+                    "error's `explanation`. At a prompt: sys.last_value.explanation",
+                )

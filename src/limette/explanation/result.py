@@ -213,8 +213,8 @@ class Explanation:
             >>> import limette
             >>> def mood(texts):
             ...     return [0.1 if ("not" in t) != ("bad" in t) else 0.9 for t in texts]
-            >>> exp = limette.TextExplainer(mood).explain("not bad")
-            >>> exp.fidelity < 0.5, exp.refit(interactions=1).fidelity
+            >>> exp = limette.TextExplainer(mood).explain("the food was not bad")
+            >>> exp.fidelity < 0.5, round(exp.refit(interactions=1).fidelity, 6)
             (True, 1.0)
         """
         if self._refit is None:

@@ -1,8 +1,8 @@
 """What a model may learn of the explanation that is calling it, however the user has wrapped it."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
+from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,14 +28,12 @@ class Caller:
     width: int = 1
     memory: dict[Hashable, Any] = field(default_factory=dict)
 
-    @contextmanager
-    def calling(self) -> Iterator[None]:
-        """Within this block, it is the `current_caller`."""
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
+    def calling(self) -> ExitStack:
+        """For a `with` block, within which it is the `current_caller`."""
+        # Not by `contextmanager`, which fails on a model's error that is a frozen dataclass.
+        block = ExitStack()
+        block.callback(_current.reset, _current.set(self))
+        return block
 
 
 _current: ContextVar[Caller] = ContextVar("caller")
