@@ -155,7 +155,7 @@ def test_exact_weights_stay_exact_in_their_own_link(booster, neighborhood):
 
 
 @pytest.mark.parametrize("neighborhood", ["values", "bins"])
-@pytest.mark.parametrize("own, other", [("logit", "identity"), ("identity", "logit")])
+@pytest.mark.parametrize(("own", "other"), [("logit", "identity"), ("identity", "logit")])
 def test_the_other_link_of_exact_weights_is_sampled_from_what_was_read(neighborhood, own, other):
     forest = RandomForestClassifier(10, min_samples_leaf=30, random_state=0)
     model = (LogisticRegression() if own == "logit" else forest).fit(DATA, CLASSES)
@@ -222,5 +222,5 @@ def test_results_without_samples_say_what_to_do(tmp_path):
     explainer, text, _ = build("text", two_classes, 5)
     explainer.explain(text).save(tmp_path / "one.json")
     for result in (limette.load(tmp_path / "one.json"), explainer.explain_many([text])[0]):
-        with pytest.raises(limette.LimetteError, match="no samples to refit. Call explain with"):
+        with pytest.raises(limette.LimetteError, match=r"no samples to refit. Call explain with"):
             result.refit(link="logit")

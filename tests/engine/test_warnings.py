@@ -27,7 +27,8 @@ def test_a_poor_fit_suggests_no_option_that_fails_on_its_samples():
 
     (warning,) = said(explain("image", model), "fits poorly")
     assert "No clear gain was found from the other link or from adding pairs." in warning
-    assert "logit" not in warning and "interactions" not in warning
+    assert "logit" not in warning
+    assert "interactions" not in warning
     (warning,) = said(explain("image", model, link="logit"), "fits poorly")
     assert "logit" not in warning
 
