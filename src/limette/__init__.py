@@ -11,6 +11,7 @@ from limette.explanation.loading import load
 from limette.explanation.many import Explanations
 from limette.explanation.result import Attribution, Explanation
 from limette.models.pretrained import from_pretrained
+from limette.models.remote.model import Remote
 from limette.older_pickles import stand_in_for_moved_modules
 
 stand_in_for_moved_modules()
@@ -21,6 +22,7 @@ __all__ = [
     "Explanations",
     "ImageExplainer",
     "LimetteError",
+    "Remote",
     "TabularExplainer",
     "TextExplainer",
     "from_pretrained",

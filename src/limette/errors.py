@@ -3,8 +3,12 @@
 import difflib
 import numbers
 from collections.abc import Collection, Iterable
+from typing import TypeVar
 
 MAX_FEATURES = 20_000
+
+_Error = TypeVar("_Error", bound=BaseException)
+_GIVEN_UP = "_limette_gave_up_on_everything"
 
 
 class LimetteError(ValueError):
@@ -18,6 +22,26 @@ class LimetteError(ValueError):
         ...     print("'word'" in str(error))
         True
     """
+
+
+class OutOfCallsError(LimetteError):
+    """A model has had all the calls that it is allowed."""
+
+
+def give_up(error: _Error, *, on_everything: bool = False) -> _Error:
+    """Mark a model's error as one that would come again: for the same inputs, or for any."""
+    vars(error)[_GIVEN_UP] = on_everything or ends_everything(error)
+    return error
+
+
+def is_given_up(error: BaseException) -> bool:
+    """Whether it has that mark, or was raised in place of one that has."""
+    return any(_GIVEN_UP in vars(own) for own in (error, error.__context__) if own is not None)
+
+
+def ends_everything(error: BaseException) -> bool:
+    """Likewise, of the mark for all inputs."""
+    return any(vars(own).get(_GIVEN_UP) for own in (error, error.__context__) if own is not None)
 
 
 def add_note(error: BaseException, note: str) -> None:

@@ -1,7 +1,9 @@
 """Call the model, in batches that are bounded by memory and may span instances."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, cast, final
 
@@ -11,9 +13,10 @@ from numpy.typing import NDArray
 from limette.arrays import Floats
 from limette.engine.evaluation import Evaluation, OutputStore, Task
 from limette.engine.queries import Query
-from limette.errors import LimetteError
+from limette.errors import LimetteError, is_given_up
 from limette.models.caller import Caller
 from limette.models.protocol import Decider, Decision, Model
+from limette.models.remote.receipt import Receipt
 from limette.neighborhoods.base import Neighborhood
 from limette.threads import user_blas_threads
 
@@ -77,15 +80,15 @@ class Sender:
         self._decide(evaluations)
 
     def insist(self, evaluations: Sequence[Evaluation]) -> None:
-        """As `send`, but raise the model's error only once it has recurred."""
+        """As `send`, but raise the model's error only once it has recurred or is past curing."""
         failures, last_owed = 0, None
         while True:
             try:
                 return self.send(evaluations)
-            except Exception:
+            except Exception as error:
                 owed = sum(len(task.rows) for each in evaluations for task in each.owed({}))
                 failures, last_owed = failures + 1 if owed == last_owed else 1, owed
-                if failures == ATTEMPTS:
+                if failures == ATTEMPTS or is_given_up(error):
                     raise
 
     def call(self, model: Model, build: Callable[[slice], Any], count: int, size: int) -> Floats:
@@ -107,18 +110,41 @@ class Sender:
 
     def _outputs_of(self, model: Model, inputs: Any, count: int) -> Floats:
         self.sent += count
-        with user_blas_threads(), self.caller.calling():
-            outputs = model(inputs, count)
+        outputs = self._answer(model, inputs, count)
         self._outputs = max(self._outputs, outputs.shape[1])
         self.report(count)
         return outputs
 
+    def _answer(self, model: Model, inputs: Any, count: int) -> Floats:
+        receipt = self.caller.memory[Receipt] = Receipt()
+        try:
+            with user_blas_threads(), self.caller.calling():
+                return model(inputs, count)
+        except BaseException:
+            for refund in reversed(receipt.refunds):
+                refund()
+            raise
+
     def _call(self, model: Model, batch: Sequence[Task]) -> None:
-        outputs = self._outputs_of(model, _inputs(batch), sum(len(task.rows) for task in batch))
-        start = 0
-        for query, rows, store, offset in batch:
-            own, start = outputs[start : start + len(rows)], start + len(rows)
-            store.put(offset + rows.start, own if query.columns is None else own[:, query.columns])
+        inputs = _inputs(batch)
+        try:
+            outputs = self._outputs_of(model, inputs, sum(len(task.rows) for task in batch))
+        except BaseException:
+            self._salvage(model, batch)
+            raise
+        _store(batch, outputs)
+
+    def _salvage(self, model: Model, batch: Sequence[Task]) -> None:
+        """Take the answers that a `Remote` had got for the start of a batch that failed."""
+        if not (count := self.caller.memory.get(Receipt, Receipt()).in_hand):
+            return
+        first = next(_filled(batch, count))
+        deadline, self.caller.deadline = self.caller.deadline, -math.inf  # So it makes no call.
+        try:
+            with suppress(Exception):
+                _store(first, self._answer(model, _inputs(first), count))
+        finally:
+            self.caller.deadline = deadline
 
     def _decide(self, evaluations: Sequence[Evaluation]) -> None:
         groups: dict[Hashable, dict[Task, Evaluation]] = defaultdict(dict)
@@ -136,18 +162,28 @@ class Sender:
 
     def _batches(self, tasks: Sequence[Task]) -> Iterator[list[Task]]:
         largest = max(task.query.neighborhood.input_bytes for task in tasks)
-        limit = self._batch_size or _rows_per_batch(largest, self._outputs)
-        batch, room = [], limit
-        for query, rows, store, offset in tasks:
-            while rows:
-                taken, rows = rows[:room], rows[room:]
-                batch.append(Task(query, taken, store, offset))
-                room -= len(taken)
-                if not room:
-                    yield batch
-                    batch, room = [], limit
-        if batch:
-            yield batch
+        return _filled(tasks, self._batch_size or _rows_per_batch(largest, self._outputs))
+
+
+def _filled(tasks: Sequence[Task], limit: int) -> Iterator[list[Task]]:
+    batch, room = [], limit
+    for query, rows, store, offset in tasks:
+        while rows:
+            taken, rows = rows[:room], rows[room:]
+            batch.append(Task(query, taken, store, offset))
+            room -= len(taken)
+            if not room:
+                yield batch
+                batch, room = [], limit
+    if batch:
+        yield batch
+
+
+def _store(batch: Sequence[Task], outputs: Floats) -> None:
+    start = 0
+    for query, rows, store, offset in batch:
+        own, start = outputs[start : start + len(rows)], start + len(rows)
+        store.put(offset + rows.start, own if query.columns is None else own[:, query.columns])
 
 
 def _rows_per_batch(input_bytes: int, outputs: int) -> int:

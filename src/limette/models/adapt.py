@@ -23,6 +23,7 @@ from limette.models.onnx_session import session_predictor
 from limette.models.pipelines import wants_logits
 from limette.models.predictor import Activation, Predictor, TaskType
 from limette.models.protocol import Model
+from limette.models.remote.model import Remote, remote_predictor
 from limette.models.text_pipeline import TextPipeline, is_text_pipeline
 from limette.models.torch_module import is_module, module_predictor
 from limette.optional import is_instance
@@ -93,6 +94,13 @@ def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], inputs: 
 def _recognise(model: Any, task: TaskType | None, *, named: bool, raw: bool) -> Predictor:
     if isinstance(model, Predictor):
         return model
+    if isinstance(model, Remote):
+        return remote_predictor(model)
+    if inspect.iscoroutinefunction(model):
+        raise LimetteError(
+            "The model is an async function. Have it take one input, and pass "
+            "limette.Remote(function)."
+        )
     if isinstance(model, type):
         raise LimetteError(f"{model.__name__} is a class. Pass a trained instance of it.")
     for module, name, predictor in _LIBRARIES:

@@ -76,7 +76,7 @@ def _explain_here(job: Job, backlog: Backlog) -> Generator[Finished, None, None]
             for result in driver.explain(*backlog.take(job.largest_chunk)):
                 yield Finished([result], driver.sent - counted)
                 counted = driver.sent
-        except (KeyboardInterrupt, SystemExit) as error:
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
             yield Finished([], driver.sent - counted, failure=error)
             return
 

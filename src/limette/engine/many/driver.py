@@ -16,6 +16,7 @@ from limette.engine.many.shortcuts import offer
 from limette.engine.pacing import Pacer
 from limette.engine.run import Run
 from limette.engine.shortcut import Guide, Shortcut
+from limette.errors import ends_everything
 from limette.explanation.result import Explanation
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
@@ -79,6 +80,7 @@ class Driver:
         """Yield each position with its explanation or its error. `first` is the chunk's own.
 
         Unless the job skips, an error ends the chunk once the instances before it are finished.
+        One that no instance could avoid, such as a refused key, is raised.
         """
         chunk = _Chunk(enumerate(_read(self._job, instances), first))
         if self._job.shortcut is not None:
@@ -92,7 +94,7 @@ class Driver:
             try:
                 if not self._send_together(chunk.step):
                     yield from self._send_apart(chunk)
-            except (KeyboardInterrupt, SystemExit):
+            except (Exception, KeyboardInterrupt, SystemExit):
                 yield from self._finish_answered([*chunk.step, *chunk.waiting, *chunk.shelved])
                 raise
             chunk.waiting.extendleft(reversed(chunk.step))
@@ -125,6 +127,8 @@ class Driver:
             try:
                 result = Pacer(begun.run, self._sender, began).finish_one_of_many()
             except Exception as error:
+                if ends_everything(error):
+                    raise
                 yield self._failed(chunk, position, error)
             else:
                 self._cache.trim(begun.began)
@@ -200,7 +204,9 @@ class Driver:
         began = time.perf_counter()
         try:
             self._sender.send([active.evaluation for active in step])
-        except Exception:
+        except Exception as error:
+            if ends_everything(error):
+                raise
             return False  # If it matters, it comes again.
         self._pace.note_step(time.perf_counter() - began)
         return True
@@ -215,6 +221,8 @@ class Driver:
                 place, in_a_row = place + 1, 0
                 continue
             except Exception as error:
+                if ends_everything(error):
+                    raise
                 failure, in_a_row = error, in_a_row + 1
             del chunk.step[place : place + 1 if self._job.skips else None]
             yield self._failed(chunk, active.position, failure)

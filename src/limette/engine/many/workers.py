@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, final
 from limette.engine.many.backlog import Finished, Result
 from limette.engine.many.driver import Driver
 from limette.engine.many.job import Job
-from limette.errors import LimetteError, add_note
+from limette.errors import LimetteError, OutOfCallsError, add_note
 
 # What `pickle` raises for an object that it cannot save.
 UNPICKLABLE = (pickle.PicklingError, AttributeError, TypeError)
@@ -80,7 +80,7 @@ class Assignment:
 
 def _with_traceback(error: Exception) -> Exception:
     """The error with its traceback as a note, or a stand-in if it cannot be unpickled."""
-    if type(error) is LimetteError:
+    if type(error) in (LimetteError, OutOfCallsError):
         return error
     frames = "".join(traceback.format_tb(error.__traceback__))
     try:

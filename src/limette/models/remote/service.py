@@ -1,0 +1,174 @@
+"""Any JSON answers for a list of inputs: from those in hand, from the cache, or by calling."""
+
+import asyncio
+import os
+import time
+import uuid
+from collections import Counter
+from collections.abc import Sequence
+from concurrent import futures
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import takewhile
+from typing import Any, final
+
+from limette.errors import LimetteError
+from limette.models.caller import Caller, OutOfTimeError, current_caller
+from limette.models.outputs import OutputError, read_outputs
+from limette.models.remote.answers import from_json
+from limette.models.remote.background import event_loop, is_on_loop
+from limette.models.remote.cache import Key
+from limette.models.remote.calls import Calls, Terms, Traffic
+from limette.models.remote.fingerprint import fingerprint
+from limette.models.remote.inputs import digest
+from limette.models.remote.receipt import Receipt
+
+_TICK_SECONDS = 0.1
+_LEAST_GRACE_SECONDS, _GRACE_CALLS = 1.0, 4
+
+
+@dataclass(slots=True)
+class _Account:
+    """What one `Caller` has had of one model.
+
+    Attributes:
+        given: How many answers, by input. The next must be another, or noise would be hidden.
+        in_hand: The answers of batches that failed.
+        errors: What they failed of. Each is raised once more, as the batch is sent again in parts.
+    """
+
+    given: Counter[bytes] = field(default_factory=Counter)
+    in_hand: dict[Key, str] = field(default_factory=dict)
+    errors: dict[Key, Exception] = field(default_factory=dict)
+
+    def next_keys(self, model: str, digests: Sequence[bytes]) -> list[Key]:
+        keys, before = [], Counter[bytes]()
+        for own in digests:
+            keys.append(Key(model, own, self.given[own] + before[own]))
+            before[own] += 1
+        return keys
+
+    def give(self, keys: Sequence[Key]) -> dict[Key, str]:
+        self.given.update(key.input for key in keys)
+        return {key: self.in_hand.pop(key) for key in keys}
+
+    def take_back(self, answers: dict[Key, str]) -> None:
+        self.given.subtract(key.input for key in answers)
+        self.in_hand |= answers
+
+
+@final
+class Service:
+    """A function on its terms. `name` stands for it in the cache, in place of its fingerprint."""
+
+    def __init__(self, terms: Terms, name: str | None) -> None:
+        self.terms, self._name = terms, name
+        self._traffic_by_process: dict[int, Traffic] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Service, (self.terms, self._name)
+
+    def answers(self, inputs: Sequence[Any], *, as_outputs: bool = False) -> list[Any]:
+        """`as_outputs` says that these are the sender's very batch, and each must be numbers."""
+        caller = current_caller()
+        caller.width = max(caller.width, self.terms.concurrency)
+        receipt: Receipt = caller.memory.get(Receipt) or Receipt()
+        model, account = self._account(caller)
+        keys = account.next_keys(model, [self._digest(item) for item in inputs])
+        try:
+            self._obtain(dict(zip(keys, inputs, strict=True)), account, caller, as_outputs)
+        except BaseException:
+            if as_outputs:
+                receipt.in_hand = len(list(takewhile(account.in_hand.__contains__, keys)))
+            raise
+        given = account.give(keys)
+        receipt.refunds.append(partial(account.take_back, given))
+        return [from_json(text) for text in given.values()]
+
+    def _account(self, caller: Caller) -> tuple[str, _Account]:
+        # For each caller anew, as the function's globals may have been changed since the last.
+        if self not in caller.memory:
+            if self.terms.cache is None:
+                model = uuid.uuid4().hex
+            elif self._name is None:
+                model = f"function:{fingerprint(self.terms.function).hex()}"
+            else:
+                model = f"name:{self._name}"
+            caller.memory[self] = model, caller.memory.setdefault((Service, model), _Account())
+        found: tuple[str, _Account] = caller.memory[self]
+        return found
+
+    def _digest(self, item: Any) -> bytes:
+        try:
+            return digest(item)
+        except LimetteError:
+            if self.terms.cache is not None:
+                raise
+            return uuid.uuid4().bytes
+
+    def _obtain(
+        self, inputs: dict[Key, Any], account: _Account, caller: Caller, as_outputs: bool
+    ) -> None:
+        """Have an answer in hand for each."""
+        if self.terms.cache is not None:
+            account.in_hand |= self.terms.cache.get(k for k in inputs if k not in account.in_hand)
+        missing = {key: item for key, item in inputs.items() if key not in account.in_hand}
+        if not missing:
+            return
+        if (key := next((key for key in missing if key in account.errors), None)) is not None:
+            raise _placed(account.errors.pop(key), list(inputs).index(key))
+        check = _check_numbers if as_outputs else lambda _: None
+        traffic = self._traffic_by_process.setdefault(os.getpid(), Traffic(self.terms.concurrency))
+        calls = Calls(self.terms, traffic, missing, check)
+        try:
+            _wait_for(calls, traffic, caller, len(inputs) - len(missing))
+        finally:
+            account.in_hand |= calls.answers.copy()
+        if calls.failure is not None:
+            key, error = calls.failure
+            if isinstance(error, Exception):
+                account.errors[key] = error
+            raise _placed(error, list(inputs).index(key))
+
+
+def _wait_for(calls: Calls, traffic: Traffic, caller: Caller, known: int) -> None:
+    if is_on_loop():
+        raise LimetteError(
+            "A Remote cannot be called from the async function of a Remote, as each would wait "
+            "for the other. Await the inner function itself."
+        )
+    if time.monotonic() >= caller.deadline:
+        raise OutOfTimeError
+    loop = event_loop()
+    try:
+        running = asyncio.run_coroutine_threadsafe(calls.run(), loop)
+        while not futures.wait([running], _next_look(caller)).done:
+            caller.note_answers(known + len(calls.answers))
+            if calls.failure is None:
+                if time.monotonic() >= caller.deadline:
+                    raise OutOfTimeError
+            elif time.monotonic() >= min(caller.deadline, _end_of_grace(calls, traffic)):
+                return
+        running.result()
+    finally:
+        loop.call_soon_threadsafe(calls.stop)
+
+
+def _next_look(caller: Caller) -> float:
+    return min(_TICK_SECONDS, max(caller.deadline - time.monotonic(), 0))
+
+
+def _end_of_grace(calls: Calls, traffic: Traffic) -> float:
+    """Calls under way are paid for, so an error waits for them, but not for one that hangs."""
+    return calls.failed_at + max(_LEAST_GRACE_SECONDS, _GRACE_CALLS * traffic.slowest_seconds)
+
+
+def _check_numbers(text: str) -> None:
+    """Cached, an error message that came as an answer would fail every later run."""
+    read_outputs([from_json(text)], 1)
+
+
+def _placed(error: BaseException, row: int) -> BaseException:
+    if isinstance(error, OutputError):
+        error.row = row
+    return error
