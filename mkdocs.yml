@@ -16,6 +16,8 @@ nav:
       - exact.md
       - shapley.md
       - neural.md
+      - Slow models: slow.md
+      - Remote models: remote.md
       - reports.md
       - data-sets.md
       - command-line.md

@@ -5,6 +5,7 @@ import email.utils
 import itertools
 import multiprocessing
 import pickle
+import signal
 import socket
 import threading
 import time
@@ -157,17 +158,21 @@ def test_losing_races_for_a_quota_uses_up_no_retries():
 
 
 def test_a_wait_of_hours_is_an_error():
-    with Server(script=lambda _: (429, {"Retry-After": "86400"})) as server:
-        with pytest.raises(urllib.error.HTTPError) as caught:
-            explain(remote(server))
+    with (
+        Server(script=lambda _: (429, {"Retry-After": "86400"})) as server,
+        pytest.raises(urllib.error.HTTPError) as caught,
+    ):
+        explain(remote(server))
     assert server.requests == 1
     assert "86,400 s" in caught.value.__notes__[0]
 
 
 def test_retries_run_out_and_are_not_multiplied():
-    with Server(script=lambda _: (503, {})) as server:
-        with pytest.raises(urllib.error.HTTPError) as caught:
-            TextExplainer(remote(server, retries=2)).explain_many(TEXTS)
+    with (
+        Server(script=lambda _: (503, {})) as server,
+        pytest.raises(urllib.error.HTTPError) as caught,
+    ):
+        TextExplainer(remote(server, retries=2)).explain_many(TEXTS)
     assert server.requests == 3
     assert "failed 3 time(s)" in caught.value.__notes__[0]
 
@@ -182,9 +187,11 @@ def test_a_401_ends_many_instances_at_one_call(options):
 
 
 def test_a_401_halfway_keeps_what_was_finished():
-    with Server(script=lambda number: (401, {}) if number > 150 else None) as server:
-        with pytest.raises(urllib.error.HTTPError) as caught:
-            TextExplainer(remote(server, concurrency=4)).explain_many(TEXTS, on_error="skip")
+    with (
+        Server(script=lambda number: (401, {}) if number > 150 else None) as server,
+        pytest.raises(urllib.error.HTTPError) as caught,
+    ):
+        TextExplainer(remote(server, concurrency=4)).explain_many(TEXTS, on_error="skip")
     assert server.outcomes[401] <= 4
     assert len(caught.value.finished) >= 1
     assert not caught.value.finished.skipped
@@ -311,6 +318,19 @@ def test_the_cap_the_rate_and_the_cache_hold_across_workers(executor, tmp_path):
     expected = TextExplainer(scores).explain_many(texts)
     assert all(map(same_weights, found, expected))
     assert again.calls <= found.model_calls - 89
+
+
+def test_ctrl_c_stops_the_calls_of_worker_threads():
+    def ask(text):
+        if next(numbers) == 20:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.02)
+        return score(text)
+
+    numbers, model = itertools.count(), Remote(ask, concurrency=2)
+    with pytest.raises(KeyboardInterrupt), ThreadPoolExecutor(2) as pool:
+        TextExplainer(model).explain_many([REVIEW] * 4, executor=pool, num_samples=500)
+    assert model.calls < 250
 
 
 def test_a_worker_that_cannot_reach_the_count_refuses(monkeypatch):

@@ -119,8 +119,8 @@ def test_a_wrapped_remote_may_answer_in_any_json(tmp_path):
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
-        (float("nan"), "NaN for the text 'chips'"),
-        ({"error": "busy"}, "'busy', for the text 'chips'"),
+        (float("nan"), "NaN for the text ' chips'"),
+        ({"error": "busy"}, "'busy', for the text ' chips'"),
         (None, "None"),
         (object(), "Return a number"),
     ],

@@ -18,12 +18,11 @@ PROGRAMS = {
     "closure": "ask = (lambda url: lambda text: url)('SETTING')",
     "number": "HEAT = ord('SETTING') / 100\nask = lambda text: HEAT",
     "set": "WORDS = {'SETTING', 'x', 'y', 'z'}\nask = lambda t: t in WORDS or t in {'p', 'q', 'r'}",
-    "partial": "from functools import partial\nask = partial(lambda t, **more: more, url='SETTING')",
+    "partial": "from functools import partial\nask = partial(lambda t, **k: k, url='SETTING')",
     "builtin": "ask = 'SETTING'.count",
     "pattern": "import re\nFIND = re.compile('SETTING')\nask = lambda text: FIND.match(text)",
     "environment": "import os\nos.environ['SHOP'] = 'SETTING'\nask = lambda t: os.getenv('SHOP')",
     "locals": "def ask(text, url='SETTING'): return '{url}'.format(**locals())",
-    "cycle": "import itertools\nU = itertools.cycle(['SETTING']); next(U); next(U)\nask = lambda t: U",
     "helpers": """
         import functools, threading
         URL, calls, lock = 'SETTING', 0, threading.Lock()

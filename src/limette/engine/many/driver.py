@@ -1,5 +1,6 @@
 """Advance the runs of many instances together, so that they share batches and samples."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -75,6 +76,10 @@ class Driver:
     def sent(self) -> int:
         """How many inputs the model has been sent."""
         return self._sender.sent
+
+    def abandon(self) -> None:
+        """From any thread: nobody wants its results now, so a `Remote` should stop calling."""
+        self._sender.caller.deadline = -math.inf
 
     def explain(self, instances: Any, first: int) -> Generator[Result, None, None]:
         """Yield each position with its explanation or its error. `first` is the chunk's own.

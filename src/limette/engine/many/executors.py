@@ -131,6 +131,8 @@ def _plain_pool(executor: futures.Executor, assignment: Assignment) -> Iterator[
         yield Pool(submit, lambda: workers)
     finally:
         _assignments.pop(call, None)  # Threads keep it in this process.
+        for driver in list(assignment.drivers.values()):
+            driver.abandon()
 
 
 def _explain_chunk(call: str, assignment: Assignment | None, chunk: Chunk) -> Finished | None:

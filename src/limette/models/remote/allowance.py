@@ -5,20 +5,18 @@ import os
 import shutil
 import socket
 import struct
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import final
-
-from filelock import FileLock
+from typing import BinaryIO, final
 
 from limette.errors import LimetteError, OutOfCallsError, give_up
 
 # The calls so far, and the time before which no other may start.
 _RECORD = struct.Struct("<qd")
-_POLL_SECONDS = 0.001
 
 
 @final
@@ -63,12 +61,8 @@ class Allowance:
         """Within the block, the fields are those of all copies."""
         if not self._folder.is_dir():
             self._start_apart()
-        lock, path = FileLock(self._folder / "lock"), self._folder / "calls"
-        with (
-            lock.acquire(poll_interval=_POLL_SECONDS),
-            path.open("r+b" if path.exists() else "w+b", buffering=0) as file,
-        ):
-            if record := file.read():
+        with _locked(self._folder / "calls") as file:
+            if record := file.read(_RECORD.size):
                 self._calls, self._not_before = _RECORD.unpack(record)
             yield
             file.seek(0)
@@ -84,6 +78,26 @@ class Allowance:
             )
             raise give_up(error, on_everything=True)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[BinaryIO]:
+    """Every call waits on this, and filelock takes several times as long as the bare lock."""
+    flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+    with os.fdopen(os.open(path, flags, 0o600), "r+b", buffering=0) as file:
+        if sys.platform == "win32":
+            from filelock import FileLock
+
+            with FileLock(f"{path}.lock").acquire(poll_interval=0.001):
+                yield file
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX)
+            try:
+                yield file
+            finally:
+                fcntl.flock(file, fcntl.LOCK_UN)  # Closing would leave it with a forked child.
 
 
 def _remove(folder: Path, owner: int) -> None:

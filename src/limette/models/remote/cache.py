@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, final
 
@@ -20,13 +21,20 @@ _TABLE = """CREATE TABLE answers (
 ) WITHOUT ROWID"""
 _SELECT = "SELECT answer FROM answers WHERE model = ? AND input = ? AND occurrence = ?"
 
-# A connection that is open during a fork leaves the child with wrong ideas of the file's locks.
-_connected = threading.RLock()
+_connections: dict[Path, sqlite3.Connection] = {}
+_using = threading.RLock()
+
+
+def _before_fork() -> None:
+    """A connection that is open during a fork gives the child wrong ideas of the file's locks."""
+    _using.acquire()
+    while _connections:
+        _connections.popitem()[1].close()
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_connected.acquire,
-        after_in_parent=_connected.release,
-        after_in_child=_connected.release,
+        before=_before_fork, after_in_parent=_using.release, after_in_child=_using.release
     )
 
 
@@ -40,20 +48,20 @@ class Key(NamedTuple):
 
 @final
 class Cache:
-    """Holds no connection between uses, so it can be pickled, and its file moved or deleted."""
+    """Connects on demand. Once closed, its file is whole, and may be copied or deleted."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if not isinstance(path, str | os.PathLike):
             raise LimetteError(f"cache must be a file's path, such as 'answers.db', not {path!r}.")
         # A worker may have another working folder.
         self.path, self._name = Path(path).expanduser().resolve(), f"The cache {str(path)!r}"
-        self._unsaved: list[tuple[str, bytes, int, str]] = []
-        self.get([])
+        self.get([])  # Refuse a bad file at once.
+        self.close()
 
     def get(self, keys: Iterable[Key]) -> dict[Key, str]:
         """The JSON of those that it has."""
         found = {}
-        with self._transaction("BEGIN") as database:
+        with self._connected() as database:
             for key in keys:
                 # A damaged answer is asked for again, and replaced.
                 with suppress(ValueError, TypeError, KeyError):
@@ -63,32 +71,46 @@ class Cache:
         return found
 
     def put(self, key: Key, text: str) -> None:
-        """On return the answer is on the disk. Those that come during one write share the next."""
-        self._unsaved.append((*key, text))
-        with _connected:
-            if rows := self._unsaved[:]:
-                with self._transaction("BEGIN IMMEDIATE") as database:
-                    database.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
-                del self._unsaved[: len(rows)]
+        """From then on the answer survives a kill."""
+        with self._connected() as database:
+            database.execute("REPLACE INTO answers VALUES (?, ?, ?, ?)", (*key, text))
+
+    def close(self) -> None:
+        """From then on the answers survive a power cut."""
+        with _using:
+            if (database := _connections.pop(self.path, None)) is not None:
+                database.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+    def _connected(self) -> Iterator[sqlite3.Connection]:
         try:
-            with (
-                _connected,
-                closing(
-                    sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None)
-                ) as database,
-            ):
-                self._prepare(database)
-                database.execute(begin)
-                yield database
-                database.execute("COMMIT")
+            with _using:
+                if self.path not in _connections:
+                    _connections[self.path] = self._connect()
+                yield _connections[self.path]
         except sqlite3.Error as error:
+            self.close()
             raise self._refusal(
                 f"cannot be used: {error}. Name a cache or a new file, in a folder that exists, "
                 "that has room and that you may write to."
             ) from error
+
+    def _connect(self) -> sqlite3.Connection:
+        end = time.monotonic() + _BUSY_SECONDS
+        while True:
+            database = sqlite3.connect(
+                self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._prepare(database)
+                return database
+            except BaseException as error:
+                database.close()
+                # A change of journal does not wait for another process, as statements do.
+                is_busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > end:
+                    raise
+            time.sleep(0.01)
 
     def _prepare(self, database: sqlite3.Connection) -> None:
         def number(query: str) -> int:
@@ -108,6 +130,9 @@ class Cache:
                 f"has format version {version}, and this release reads {FORMAT_VERSION}. Upgrade "
                 "Limette, or name another file."
             )
+        # An answer is then saved without a wait for the disk, and no power cut spoils the file.
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("PRAGMA synchronous = NORMAL")
 
     def _refusal(self, fault: str) -> LimetteError:
         return give_up(LimetteError(f"{self._name} {fault}"), on_everything=True)

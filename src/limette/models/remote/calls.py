@@ -74,6 +74,8 @@ class Calls:
         """Until all are answered, or it is stopped."""
         lanes = min(self._terms.concurrency, len(self._waiting))
         await asyncio.gather(*(self._lane() for _ in range(lanes)))
+        if self._terms.cache is not None:
+            await offloaded(self._terms.cache.close)
 
     def stop(self) -> None:
         """To be called on the loop."""

@@ -116,7 +116,7 @@ class _Walk:
         if isinstance(callee, MethodType):
             return self._call(callee.__func__, (callee.__self__, *given), named)
         if isinstance(callee, FunctionType) and self._is_own(callee):
-            key = id(callee), *map(id, given), *((n, id(v)) for n, v in named.items())
+            key = "call", id(callee), *map(id, given), *((n, id(v)) for n, v in named.items())
             compute = partial(self._function, callee, given, named)
             return self._once((*key, self._is_reached), (callee, given, named), compute)
         method = inspect.getattr_static(type(callee), "__call__", None)
@@ -314,7 +314,7 @@ class _Walk:
         elif foreign.is_plain(value):
             yield self._whole(foreign.state(value))
         elif settings := foreign.settings(value):
-            yield self._members(value, settings)
+            yield self._members(value, {n: foreign.part(n, own) for n, own in settings.items()})
         elif self._is_final and not getattr(value, "__dict__", None):
             raise LookupError(f"it uses a {kind.__name__}, whose settings cannot be read")
 
@@ -329,9 +329,11 @@ class _Walk:
             for name, member in sorted(vars(base).items()):
                 method = _getter(member) or getattr(member, "__func__", member)
                 if isinstance(method, FunctionType):
-                    is_bound = instance is not None and not isinstance(member, staticmethod)
-                    self._is_reached = was_reached and name in self._names - {"__init__"}
-                    parts += [name, self._call(method, (instance,) * is_bound, {})]
+                    self._is_reached = was_reached and name in self._names and name != "__init__"
+                    is_bound = self._is_reached and not isinstance(member, staticmethod)
+                    owner = kind if isinstance(member, classmethod) else instance
+                    given = (owner,) if is_bound and owner is not None else ()
+                    parts += [name, self._call(method, given, {})]
                     self._is_reached = was_reached
                 elif not (name.startswith("__") or inspect.isdatadescriptor(member)):
                     parts += [name, self._member(base, name, member)]

@@ -10,6 +10,7 @@ import socket
 import sysconfig
 from collections.abc import Iterator, Sized
 from contextlib import suppress
+from enum import Enum
 from functools import cache, cached_property
 from pathlib import Path
 from types import FunctionType, MemberDescriptorType, ModuleType
@@ -111,12 +112,24 @@ def settings(client: object) -> dict[str, Any]:
     }
 
 
+def part(name: str, value: object) -> object:
+    """A client's inner part may look like data until its first use, so only its settings count."""
+    is_simple = (
+        name.startswith("_")
+        and hasattr(value, "__dict__")
+        and not (callable(value) or isinstance(value, Sized | Enum | ModuleType))
+        and not any(map(keeps_own_state, type(value).__mro__))
+    )
+    return [type(value), settings(value)] if is_simple and is_plain(value) else value
+
+
 def _is_substance(name: str, value: object) -> bool:
     if isinstance(value, str):
         return not name.startswith("_")
     if isinstance(value, Sized):
         return bool(getattr(value, "shape", None) or len(value)) and is_plain(value)
-    return digest_of_data(value) is None and is_plain(value)
+    is_empty = getattr(value, "__dict__", None) == {}
+    return not is_empty and digest_of_data(value) is None and is_plain(value)
 
 
 def _given_and_changed(kind: type) -> tuple[set[str], set[object]]:

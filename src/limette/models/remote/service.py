@@ -7,6 +7,7 @@ import uuid
 from collections import Counter
 from collections.abc import Sequence
 from concurrent import futures
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
@@ -111,7 +112,8 @@ class Service:
     ) -> None:
         """Have an answer in hand for each."""
         if self.terms.cache is not None:
-            account.in_hand |= self.terms.cache.get(k for k in inputs if k not in account.in_hand)
+            with closing(self.terms.cache) as cache:
+                account.in_hand |= cache.get(key for key in inputs if key not in account.in_hand)
         missing = {key: item for key, item in inputs.items() if key not in account.in_hand}
         if not missing:
             return
