@@ -15,14 +15,16 @@ from typing import Any
 from cyclopts import App, CycloptsError, Parameter
 
 from limette import Explanations, LimetteError
+from limette.cli.advice import as_flags
 from limette.cli.commands import explain, report, show
 from limette.cli.demo import demo
 from limette.cli.messages import pending_notes, tell, tell_notes
 from limette.cli.results import rescue
 from limette.engine.many.failures import finished_note
+from limette.errors import OutOfCallsError
 from limette.explanation.files import NO_ROOM
 
-_FAILED, _BAD_INPUT, _INTERRUPTED, _TERMINATED = 1, 2, 130, 143
+_FAILED, _BAD_INPUT, _OUT_OF_CALLS, _INTERRUPTED, _TERMINATED = 1, 2, 3, 130, 143
 
 
 class _Terminated(KeyboardInterrupt):
@@ -51,6 +53,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except CycloptsError as error:
         tell(f"Error: {' '.join(str(error).split())} See --help.")
         return _BAD_INPUT
+    except OutOfCallsError as error:
+        _tell_with_notes(f"Stopped. {as_flags(str(error))}", error)
+        return _OUT_OF_CALLS
     except LimetteError as error:
         _tell_with_notes(f"Error: {error}", error)
         return _BAD_INPUT

@@ -1,7 +1,8 @@
 """`explain`, `report` and `show`. Their docstrings are their help."""
 
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from json import dumps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,12 +10,13 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from limette import Explanation, Explanations, LimetteError, load
+from limette.cli.advice import advised_flags
 from limette.cli.flags import AnyText, Flags
-from limette.cli.messages import note, tell_notes
+from limette.cli.messages import note, tell, tell_notes
 from limette.cli.results import DATA_FORMATS, check_destinations, present_many, save
 from limette.cli.subjects import Request, prepare
 from limette.cli.workers import check_workers, executor
-from limette.errors import check_count
+from limette.errors import OutOfCallsError, add_note, check_count
 from limette.render.saving import SUFFIXES as ONE_FORMATS
 from limette.render.saving_many import SUFFIXES as MANY_FORMATS
 
@@ -60,7 +62,8 @@ def explain(
         flags=flags,
     )
     check_destinations(out, ONE_FORMATS, request.inputs())
-    with redirect_stdout(sys.stderr):  # What a model prints is no part of the result.
+    # What a model prints is no part of the result.
+    with _presenting_what_there_is(out, json), redirect_stdout(sys.stderr):
         subject = prepare(request, "--table, --text, --text-file or --image")
         instance = subject.instance(_position(row, len(subject.instances)))
         explanation = subject.explainer.explain(instance, **subject.options)
@@ -163,7 +166,28 @@ def _position(row: int | None, count: int) -> int:
     return row or 0
 
 
+@contextmanager
+def _presenting_what_there_is(paths: tuple[Path, ...], as_json: bool) -> Iterator[None]:
+    """The explanation so far would end with this process. Its own warning says that it is cut."""
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        if isinstance(so_far := getattr(error, "explanation", None), Explanation):
+            notes = getattr(error, "__notes__", [])
+            notes[:] = [own for own in notes if "this error's `explanation`" not in own]
+            if isinstance(error, KeyboardInterrupt | OutOfCallsError):
+                tell_notes()
+                _present(so_far, paths, as_json)
+                add_note(
+                    error, f"This is the explanation so far, from {so_far.model_calls:,} calls."
+                )
+        raise
+
+
 def _present(explanation: Explanation, paths: tuple[Path, ...], as_json: bool) -> None:
     for path in paths:
         save(explanation, path)
     print(dumps(explanation.to_dict(), allow_nan=False) if as_json else explanation)
+    if not as_json and (advised := advised_flags(explanation.warnings)):
+        sys.stdout.flush()
+        tell(f"Note: As flags, what the warnings suggest is {', '.join(advised)}.")

@@ -1,15 +1,24 @@
 """The flags that commands share. Each class is one panel of the help, which its docstring fills."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
 from limette import LimetteError
 
 Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)]
 AnyText = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+
+
+def _number_or_word(_: object, tokens: Sequence[Token]) -> float | str:
+    """The library says which words it knows."""
+    try:
+        return float(tokens[0].value)
+    except ValueError:
+        return tokens[0].value
 
 
 def _panel(title: str) -> Parameter:
@@ -40,6 +49,32 @@ class ModelFlags:
     device: str | None = None
 
 
+@_panel("A slow or paid model")
+@dataclass(frozen=True, kw_only=True)
+class RemoteFlags:
+    """The options of `Remote`.
+
+    Args:
+        remote: MODEL is a function, plain or async, of one input. The other flags here need this.
+        concurrency: The most calls at once, in each process.
+        retries: How often to repeat a call whose error may heal.
+        per_minute: The most calls to start in a minute.
+        cache: A SQLite file that keeps each answer, so that none is paid for twice.
+        cache_name: What the cache knows the model by. By default, its code and settings.
+        max_calls: A cap on all calls, retries included.
+        timeout: The seconds after which a call counts as failed.
+    """
+
+    remote: bool = False
+    concurrency: int = 8
+    retries: int = 6
+    per_minute: float | None = None
+    cache: Path | None = None
+    cache_name: str | None = None
+    max_calls: int | None = None
+    timeout: float = 120.0
+
+
 @_panel("The explanation")
 @dataclass(frozen=True, kw_only=True)
 class MethodFlags:
@@ -51,8 +86,10 @@ class MethodFlags:
         num_features: How many features to show, or `all`.
         selection: Choose that many features, and refit on them alone.
         num_samples: A fixed number of model calls. By default the budget adapts.
-        tolerance: Stop when every interval is within this share of the largest weight.
+        tolerance: Stop when every interval is within this share of the largest weight. For a
+            slow model, `ranking` stops once the three leading features are settled.
         max_samples: Where an adapting budget stops regardless.
+        max_seconds: Give the answer so far after this long. In a report, for each instance.
         link: `logit` explains log-odds, and `auto` does where they are exact or fit better.
         interactions: Add up to this many pairs of features.
         kernel: `shapley` makes the weights Shapley values, which add up to the prediction.
@@ -65,8 +102,9 @@ class MethodFlags:
     num_features: str = "10"
     selection: Literal["highest_weights", "forward", "lasso_path"] | None = None
     num_samples: int | None = None
-    tolerance: float = 0.05
+    tolerance: Annotated[float | str, Parameter(converter=_number_or_word)] = 0.05
     max_samples: int | None = None
+    max_seconds: float | None = None
     link: Literal["identity", "logit", "auto"] = "identity"
     interactions: int = 0
     kernel: Literal["shapley"] | None = None
@@ -193,6 +231,7 @@ class Flags:
     """All that `explain` and `report` have in common."""
 
     loading: ModelFlags = field(default_factory=ModelFlags)
+    calling: RemoteFlags = field(default_factory=RemoteFlags)
     method: MethodFlags = field(default_factory=MethodFlags)
     for_tables: TableFlags = field(default_factory=TableFlags)
     for_texts: TextFlags = field(default_factory=TextFlags)

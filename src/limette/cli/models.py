@@ -4,13 +4,14 @@ import importlib
 import operator
 import os
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from limette import LimetteError, from_pretrained
+from limette import LimetteError, Remote, from_pretrained
 from limette.cli.extras import require
-from limette.cli.flags import ModelFlags
+from limette.cli.flags import ModelFlags, RemoteFlags
 from limette.cli.messages import first_line, listed, quoted
 from limette.errors import did_you_mean
 
@@ -43,6 +44,18 @@ def load_model(name: str, flags: ModelFlags) -> Any:
             f"{quoted(place)} has no {quoted(attribute)}. Name the model after the colon."
             + did_you_mean(attribute, vars(module))
         ) from error
+
+
+def as_remote(function: Any, flags: RemoteFlags) -> Remote:
+    """The model under `--remote`."""
+    if isinstance(function, Remote):
+        raise LimetteError(
+            "The model is a Remote already. Leave out --remote and its flags, or name the function "
+            "that it wraps."
+        )
+    options = asdict(flags)
+    del options["remote"]
+    return Remote(function, name=options.pop("cache_name"), **options)
 
 
 def _existing(path: Path) -> Path:

@@ -1,5 +1,6 @@
 """From the flags to an explainer, the instances to explain and the options of the call."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import Any
 
 from limette import ImageExplainer, LimetteError, TabularExplainer, TextExplainer
 from limette.cli.extras import require
-from limette.cli.flags import Flags, TextFlags, count_or_name, refuse_unused
+from limette.cli.flags import Flags, RemoteFlags, TextFlags, count_or_name, refuse_unused
 from limette.cli.messages import listed, quoted
-from limette.cli.models import load_model
+from limette.cli.models import as_remote, load_model
 from limette.cli.reading.names import named
 from limette.cli.reading.schema import schema_of
 from limette.cli.reading.source import Source
@@ -31,6 +32,7 @@ class Request:
     def inputs(self) -> list[Path]:
         """The files that it reads."""
         paths = [self.table, self.text_file, self.flags.for_tables.background, *self.images]
+        paths.append(self.flags.calling.cache)
         return [path for path in paths if path is not None]
 
 
@@ -53,6 +55,10 @@ def prepare(request: Request, input_flags: str) -> Subject:
     _check(request, input_flags)
     loading, options = request.flags.loading, asdict(request.flags.method)
     model = load_model(request.model, loading)
+    if request.flags.calling.remote:
+        model = as_remote(model, request.flags.calling)
+    elif inspect.iscoroutinefunction(model):
+        raise LimetteError("The model is an async function. If it takes one input, pass --remote.")
     shared = {
         "class_names": loading.class_names or None,
         "task": loading.task,
@@ -85,6 +91,13 @@ def _check(request: Request, input_flags: str) -> None:
     given = [request.table, request.text, request.text_file, request.images or None]
     if sum(value is not None for value in given) != 1:
         raise LimetteError(f"Say what to explain, with exactly one of {input_flags}.")
+    calling = request.flags.calling
+    if not calling.remote:
+        refuse_unused(calling, "--remote, which says that MODEL is a function of one input")
+    elif request.model.startswith("hf:"):
+        raise LimetteError("An hf: model takes whole batches. Leave out --remote.")
+    elif calling.cache is None:
+        refuse_unused(RemoteFlags(cache_name=calling.cache_name), "--cache")
     if request.table is None:
         refuse_unused(request.flags.for_tables, "--table")
     if request.flags.for_tables.background is None:
