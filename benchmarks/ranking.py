@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,16 +15,16 @@ from benchmarks.studies import CLOTHING
 from benchmarks.tables import markdown_table
 from benchmarks.timing import timed
 
-POSTS, REVIEWS, SEEDS = 20, 5, 5
-LONG_RUN, _LONG_SEED = 4096, 1_000_000
+POSTS, REVIEWS, SEEDS = 20, 5, 4
+LONG_RUN, _LONG_SEED = 3072, 1_000_000
 # Its runs on a text hardly differ, and each costs as much as many of ours.
-LIME_RUNS = {"text": 1, "image": 3}
+LIME_RUNS = {"text": 1, "image": 2}
 
 
 def sentences():
     """The made-up ones, and the openings of the first real reviews that are as long."""
     reviews = pd.read_csv(data_file(CLOTHING))["Review Text"].dropna()
-    openings = (re.split(r"(?<=[.!?]) ", review)[0] for review in reviews)
+    openings = (re.split(r"(?<=[.!?])\s", review)[0] for review in reviews)
     real = [text for text in openings if 15 <= len(text.split()) <= 30][:REVIEWS]
     workload = workloads.distilbert()
     return replace(workload, instances=[*workload.instances, *real])
@@ -102,8 +103,8 @@ def _rows(workload, quick):
 
 
 def run(quick=False):
-    chosen = [posts(1)] if quick else [sentences(), posts(), workloads.resnet()]
-    costs, spreads = zip(*(_rows(workload, quick) for workload in chosen), strict=True)
+    chosen = [partial(posts, 1)] if quick else [sentences, posts, workloads.resnet]
+    costs, spreads = zip(*(_rows(make(), quick) for make in chosen), strict=True)
     precision = "float32" if quick else workloads.precision()
     on_cost = "Share", "`lime`'s share", "Calls", "Times fewer", "Seconds", "Times faster"
     on_spread = "Range of calls", "Worst share", "Settled", "Covered, top three", "Covered, ten"

@@ -10,7 +10,7 @@ from limette.surrogate.fit import Fit
 from limette.surrogate.ranking import expected_loss
 
 # The share of the leading weight that `tolerance="ranking"` expects to leave unshown.
-_LOSS = 0.03
+_LOSS = 0.05
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
