@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from limette import LimetteError, Remote, TextExplainer
+from limette import LimetteError, Remote, TabularExplainer, TextExplainer
 from tests.remote.server import REVIEW, Server, post, score, scores
 
 ROOT = Path(__file__).parents[2]
@@ -135,6 +135,23 @@ def test_a_random_model_shows_its_noise_and_is_replayed_exactly(cache):
     assert first == second
     assert any("random" in warning for warning in first.warnings)
     assert first.attributions[0].low < 0.4 < first.attributions[0].high
+
+
+def test_no_row_of_a_table_gets_one_draw_twice(cache):
+    data = np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 5, dtype=float)
+    noise = random.Random(0)
+
+    def explain(name, rows):
+        model = Remote(lambda row: row[0] + noise.gauss(0, 1), cache=cache, name=name)
+        return TabularExplainer(model, data).explain_many(rows, num_samples=200), model.calls
+
+    (first, paid), (second, paid_again) = explain("a", data[:3]), explain("a", data[:3])
+    assert (list(first), paid_again) == (list(second), 0)
+    assert paid >= 200
+    assert all(any("random" in warning for warning in each.warnings) for each in first)
+    model = Remote(lambda _: noise.random(), cache=cache, name="a")
+    seen = TabularExplainer(model, data).explain(data[0], num_samples=200).samples.outputs
+    assert len(np.unique(seen)) == len(seen)
 
 
 def test_a_name_decides_alone(cache):

@@ -315,9 +315,11 @@ def test_the_cap_the_rate_and_the_cache_hold_across_workers(executor, tmp_path):
         assert all(at >= began + n * 0.005 for n, at in enumerate(server.arrivals[1:]))
         again = remote(server, cache=tmp_path / "cache")
         found = TextExplainer(again).explain_many(texts, executor=pool)
+        paid = again.calls
+        TextExplainer(again).explain_many(texts[::-1])
+    assert again.calls == paid <= found.model_calls - 89
     expected = TextExplainer(scores).explain_many(texts)
     assert all(map(same_weights, found, expected))
-    assert again.calls <= found.model_calls - 89
 
 
 def test_ctrl_c_stops_the_calls_of_worker_threads():

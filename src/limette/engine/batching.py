@@ -94,7 +94,9 @@ class Sender:
     def call(self, model: Model, build: Callable[[slice], Any], count: int, size: int) -> Floats:
         """The outputs at inputs of `size` bytes each, of which `build` makes any batch."""
         batches = self._slices(count, size)
-        return np.vstack([self._outputs_of(model, build(b), b.stop - b.start) for b in batches])
+        return np.vstack(
+            [self._outputs_of(model, build(b), b.stop - b.start, Receipt()) for b in batches]
+        )
 
     def decisions(
         self, model: Model, build: Callable[[slice], Any], outputs: Floats, size: int
@@ -108,15 +110,15 @@ class Sender:
         limit = self._batch_size or _rows_per_batch(input_bytes, self._outputs)
         return [slice(start, min(start + limit, count)) for start in range(0, count, limit)]
 
-    def _outputs_of(self, model: Model, inputs: Any, count: int) -> Floats:
+    def _outputs_of(self, model: Model, inputs: Any, count: int, receipt: Receipt) -> Floats:
         self.sent += count
-        outputs = self._answer(model, inputs, count)
+        outputs = self._answer(model, inputs, count, receipt)
         self._outputs = max(self._outputs, outputs.shape[1])
         self.report(count)
         return outputs
 
-    def _answer(self, model: Model, inputs: Any, count: int) -> Floats:
-        receipt = self.caller.memory[Receipt] = Receipt()
+    def _answer(self, model: Model, inputs: Any, count: int, receipt: Receipt) -> Floats:
+        self.caller.memory[Receipt] = receipt
         try:
             with user_blas_threads(), self.caller.calling():
                 return model(inputs, count)
@@ -124,25 +126,26 @@ class Sender:
             for refund in reversed(receipt.refunds):
                 refund()
             raise
+        finally:
+            self.caller.memory.pop(Receipt, None)
 
     def _call(self, model: Model, batch: Sequence[Task]) -> None:
-        inputs = _inputs(batch)
+        count, receipt = sum(len(task.rows) for task in batch), _receipt(batch)
         try:
-            outputs = self._outputs_of(model, inputs, sum(len(task.rows) for task in batch))
+            outputs = self._outputs_of(model, _inputs(batch), count, receipt)
         except BaseException:
-            self._salvage(model, batch)
+            if receipt.in_hand:
+                self._salvage(model, batch, receipt.in_hand)
             raise
         _store(batch, outputs)
 
-    def _salvage(self, model: Model, batch: Sequence[Task]) -> None:
+    def _salvage(self, model: Model, batch: Sequence[Task], count: int) -> None:
         """Take the answers that a `Remote` had got for the start of a batch that failed."""
-        if not (count := self.caller.memory.get(Receipt, Receipt()).in_hand):
-            return
         first = next(_filled(batch, count))
         deadline, self.caller.deadline = self.caller.deadline, -math.inf  # So it makes no call.
         try:
             with suppress(Exception):
-                _store(first, self._answer(model, _inputs(first), count))
+                _store(first, self._answer(model, _inputs(first), count, _receipt(first)))
         finally:
             self.caller.deadline = deadline
 
@@ -177,6 +180,12 @@ def _filled(tasks: Sequence[Task], limit: int) -> Iterator[list[Task]]:
                 batch, room = [], limit
     if batch:
         yield batch
+
+
+def _receipt(batch: Sequence[Task]) -> Receipt:
+    return Receipt(
+        [(len(rows), q.neighborhood if q.shared_as is None else None) for q, rows, _, _ in batch]
+    )
 
 
 def _store(batch: Sequence[Task], outputs: Floats) -> None:

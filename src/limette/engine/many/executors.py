@@ -18,6 +18,7 @@ from limette.errors import LimetteError, add_note
 _CHUNK_SECONDS = 1.0
 _MAX_GROWTH = 4
 _CHUNKS_PER_WORKER = 2
+_WAIT_SECONDS = 0.2
 
 
 def pool_for(executor: Any, job: Job) -> AbstractContextManager[Pool]:
@@ -86,8 +87,12 @@ class _InFlight:
 
     def next_finished(self) -> Finished:
         while True:
-            future = futures.wait(self._chunks, return_when=futures.FIRST_COMPLETED).done.pop()
-            chunk = self._chunks.pop(future)
+            # Once Polars is imported, Ctrl-C no longer breaks a wait that has no end.
+            if not (
+                done := futures.wait(self._chunks, _WAIT_SECONDS, futures.FIRST_COMPLETED).done
+            ):
+                continue
+            chunk = self._chunks.pop(future := done.pop())
             try:
                 if (finished := future.result()) is not None:
                     return finished

@@ -99,7 +99,7 @@ class Cache:
         end = time.monotonic() + _BUSY_SECONDS
         while True:
             database = sqlite3.connect(
-                self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
                 self._prepare(database)

@@ -26,6 +26,7 @@ _BUGS = (
     NotImplementedError,
     PermissionError,
     RecursionError,
+    StopIteration,
     SyntaxError,
     TypeError,
     ValueError,

@@ -4,18 +4,16 @@ import asyncio
 import os
 import time
 import uuid
-from collections import Counter
 from collections.abc import Sequence
 from concurrent import futures
 from contextlib import closing
-from dataclasses import dataclass, field
-from functools import partial
 from itertools import takewhile
 from typing import Any, final
 
 from limette.errors import LimetteError
 from limette.models.caller import Caller, OutOfTimeError, current_caller
 from limette.models.outputs import OutputError, read_outputs
+from limette.models.remote.account import Account
 from limette.models.remote.answers import from_json
 from limette.models.remote.background import event_loop, is_on_loop
 from limette.models.remote.cache import Key
@@ -26,36 +24,6 @@ from limette.models.remote.receipt import Receipt
 
 _TICK_SECONDS = 0.1
 _LEAST_GRACE_SECONDS, _GRACE_CALLS = 1.0, 4
-
-
-@dataclass(slots=True)
-class _Account:
-    """What one `Caller` has had of one model.
-
-    Attributes:
-        given: How many answers, by input. The next must be another, or noise would be hidden.
-        in_hand: The answers of batches that failed.
-        errors: What they failed of. Each is raised once more, as the batch is sent again in parts.
-    """
-
-    given: Counter[bytes] = field(default_factory=Counter)
-    in_hand: dict[Key, str] = field(default_factory=dict)
-    errors: dict[Key, Exception] = field(default_factory=dict)
-
-    def next_keys(self, model: str, digests: Sequence[bytes]) -> list[Key]:
-        keys, before = [], Counter[bytes]()
-        for own in digests:
-            keys.append(Key(model, own, self.given[own] + before[own]))
-            before[own] += 1
-        return keys
-
-    def give(self, keys: Sequence[Key]) -> dict[Key, str]:
-        self.given.update(key.input for key in keys)
-        return {key: self.in_hand.pop(key) for key in keys}
-
-    def take_back(self, answers: dict[Key, str]) -> None:
-        self.given.subtract(key.input for key in answers)
-        self.in_hand |= answers
 
 
 @final
@@ -74,19 +42,22 @@ class Service:
         caller = current_caller()
         caller.width = max(caller.width, self.terms.concurrency)
         receipt: Receipt = caller.memory.get(Receipt) or Receipt()
-        model, account = self._account(caller)
-        keys = account.next_keys(model, [self._digest(item) for item in inputs])
+        owners = [owner for count, owner in receipt.owners for _ in range(count)]
+        if not as_outputs or self.terms.cache is None or len(owners) != len(inputs):
+            owners = [None] * len(inputs)
+        account = self._account(caller)
+        keys, give = account.next_keys([self._digest(item) for item in inputs], owners)
         try:
-            self._obtain(dict(zip(keys, inputs, strict=True)), account, caller, as_outputs)
+            self._obtain(keys, inputs, account, caller, as_outputs)
         except BaseException:
             if as_outputs:
                 receipt.in_hand = len(list(takewhile(account.in_hand.__contains__, keys)))
             raise
-        given = account.give(keys)
-        receipt.refunds.append(partial(account.take_back, given))
-        return [from_json(text) for text in given.values()]
+        answers = [from_json(account.in_hand[key]) for key in keys]
+        receipt.refunds.append(give())
+        return answers
 
-    def _account(self, caller: Caller) -> tuple[str, _Account]:
+    def _account(self, caller: Caller) -> Account:
         # For each caller anew, as the function's globals may have been changed since the last.
         if self not in caller.memory:
             if self.terms.cache is None:
@@ -95,8 +66,8 @@ class Service:
                 model = f"function:{fingerprint(self.terms.function).hex()}"
             else:
                 model = f"name:{self._name}"
-            caller.memory[self] = model, caller.memory.setdefault((Service, model), _Account())
-        found: tuple[str, _Account] = caller.memory[self]
+            caller.memory[self] = caller.memory.setdefault((Service, model), Account(model))
+        found: Account = caller.memory[self]
         return found
 
     def _digest(self, item: Any) -> bytes:
@@ -108,17 +79,23 @@ class Service:
             return uuid.uuid4().bytes
 
     def _obtain(
-        self, inputs: dict[Key, Any], account: _Account, caller: Caller, as_outputs: bool
+        self,
+        keys: list[Key],
+        inputs: Sequence[Any],
+        account: Account,
+        caller: Caller,
+        as_outputs: bool,
     ) -> None:
         """Have an answer in hand for each."""
         if self.terms.cache is not None:
             with closing(self.terms.cache) as cache:
-                account.in_hand |= cache.get(key for key in inputs if key not in account.in_hand)
-        missing = {key: item for key, item in inputs.items() if key not in account.in_hand}
+                account.in_hand |= cache.get(key for key in keys if key not in account.in_hand)
+        pairs = zip(keys, inputs, strict=True)
+        missing = {key: item for key, item in pairs if key not in account.in_hand}
         if not missing:
             return
         if (key := next((key for key in missing if key in account.errors), None)) is not None:
-            raise _placed(account.errors.pop(key), list(inputs).index(key))
+            raise _placed(account.errors.pop(key), keys.index(key))
         check = _check_numbers if as_outputs else lambda _: None
         traffic = self._traffic_by_process.setdefault(os.getpid(), Traffic(self.terms.concurrency))
         calls = Calls(self.terms, traffic, missing, check)
@@ -130,7 +107,7 @@ class Service:
             key, error = calls.failure
             if isinstance(error, Exception):
                 account.errors[key] = error
-            raise _placed(error, list(inputs).index(key))
+            raise _placed(error, keys.index(key))
 
 
 def _wait_for(calls: Calls, traffic: Traffic, caller: Caller, known: int) -> None:
