@@ -43,7 +43,7 @@ _RANKING = StoppingRule(
     first_round=32,
     thorough=64,
     first_for_values=64,
-    most_growth=1.5,
+    most_growth=1.3,
     planned_for=1024,
 )
 

@@ -32,6 +32,8 @@ _IMPLAUSIBLE = 4
 _EXACT = 1e-3
 # A known control variate that has let a sample grow so large may be worse than a learned one.
 _WORTH_LEARNING_TOO = 6000
+# With more features than samples, the largest weights owe their place partly to their errors.
+_SELECTED = 1.2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -217,6 +219,8 @@ def fit_surrogate(
         weights = switches = ends.close(weights)
         at_instance, intercept = ends.instance, ends.baseline
     errors, widths = solution.errors(shown)
+    if d > len(values):
+        widths = widths * _SELECTED
     if not np.isfinite([at_instance, *widths]).all():
         raise LimetteError(
             "The fit overflowed. Check for extreme model outputs, and try a larger kernel_width."
