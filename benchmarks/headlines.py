@@ -57,6 +57,12 @@ HEADLINES = (
         _down("Times fewer", "SST-2, DistilBERT", "Newsgroups, forest", "Photographs, ResNet-50"),
     ),
     Headline(
+        "remote",
+        "A server with 50 ms of latency, through `Remote` with 16 connections",
+        '{}× as fast as one call at a time, {}× with `tolerance="ranking"`',
+        _down("Times faster", "Defaults", '`tolerance="ranking"`'),
+    ),
+    Headline(
         "wall_time",
         "Wall time to sample down to `lime`'s error",
         "{}",

@@ -43,6 +43,7 @@ STUDIES = {
         (ADULT, TITANIC, POSTS, *PHOTOS), ("lime", "xgboost", *_NETWORKS), long=True
     ),
     "ranking": Study((POSTS, CLOTHING, *PHOTOS), ("lime", *_NETWORKS), long=True),
+    "remote": Study((), ()),
     "calls": Study(
         (ADULT, AMES, POSTS, *PHOTOS),
         ("lime", "xgboost", "lightgbm", *_NETWORKS),
