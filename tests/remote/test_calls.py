@@ -138,7 +138,7 @@ def test_each_client_is_retried_after_the_wait_asked_for_and_not_for_a_401(clien
 
 
 def test_retry_after_may_be_a_date():
-    moment = int(time.time()) + 2
+    moment = int(time.time()) + 1
     header = {"Retry-After": email.utils.formatdate(moment, usegmt=True)}
     with Server(script={1: (503, header)}.get) as server:
         remote(server)(["great"])
