@@ -112,18 +112,18 @@ def run(quick=False):
 
 Limette has `tolerance="ranking"`, and `lime` its default budget: 5,000 calls, or 1,000 for a
 photograph. *Share* is how much of the true top three's weight the three shown hold, where a wrong
-sign counts against. The true weights are from another run of {LONG_RUN:,} calls. `lime`'s samples are
-fitted with its default selection and with none, and it gets the better mean.
+sign counts against. The true weights are from another run of {LONG_RUN:,} calls. `lime`'s
+samples are fitted with its default selection and with none, and it gets the better mean.
 
 The figures are means over {len(workloads.SENTENCES) + REVIEWS} sentences, {POSTS} posts and 6
 photographs, with {SEEDS} seeds for Limette, and for `lime` {LIME_RUNS["text"]} on a text and
-{LIME_RUNS["image"]} on a photograph. The stopping rule was set on other instances. Both tools call the
-same function, on the same tokens or segments. The networks run in {precision}, the ResNet at
+{LIME_RUNS["image"]} on a photograph. The stopping rule was set on other instances. Both tools call
+the same function, on the same tokens or segments. The networks run in {precision}, the ResNet at
 112 × 112. `lime`'s time leaves out its fit.
 
 {markdown_table(("Model", *on_cost), costs)}
-Single runs of Limette, and how often the 95% intervals shown at its stop hold the true weight, whose
-own interval is allowed for:
+Single runs of Limette, and how often the 95% intervals shown at its stop hold the true weight,
+whose own interval is allowed for:
 
 {markdown_table(("Model", *on_spread), spreads)}"""
 

@@ -94,7 +94,7 @@ class ExactTrier:
 
 
 def _is_close_call(faults: Faults, glance: Outcome) -> bool:
-    """Whether it crosses the border by so little that a weak pair, chosen otherwise, may undo it."""
+    """Whether it crosses the border by so little that another choice of pairs may undo it."""
     shift = glance.local_prediction - faults.own.local_prediction
     beyond = glance.local_prediction - faults.border
     return faults.opposed and faults.agrees(glance) and abs(beyond) < abs(shift) / 4
