@@ -80,7 +80,9 @@ def test_leaders_that_stay_in_doubt_are_not_called_settled():
     result = explain("text", rough(padded(0.02, -0.02, 0.02, rest=0.01), 1), 30, **RANKING)
     assert not result.converged
     assert result.model_calls == 1024
-    assert any("could still change which features lead" in text for text in result.warnings)
+    assert any(
+        "doubt over which features lead. Try a larger max" in text for text in result.warnings
+    )
     assert said(result) == "Not settled: more calls could change which 3 words lead."
 
 
@@ -137,3 +139,23 @@ def test_every_mask_is_tried_once_sampling_would_cost_as_much():
     assert len(np.unique(model.sent, axis=0)) == 2**11 == result.model_calls - 8
     at_once = explainer.explain(instance, num_samples=2**11 + 8)
     assert by_feature(result) == pytest.approx(by_feature(at_once), abs=1e-12)
+
+
+@pytest.mark.parametrize("tolerance", [0.05, "ranking"])
+@pytest.mark.parametrize(
+    "model",
+    [lambda m: np.full(len(m), 0.5), lambda m: m[:, 0], lambda m: 0.1 + 0.8 * m[:, 0]],
+    ids=["constant", "labels", "two values"],
+)
+def test_nor_does_it_fall_where_answers_are_of_few_kinds(model, tolerance):
+    calls = [explain("text", model, d, tolerance=tolerance).model_calls for d in range(1, 15)]
+    assert calls == sorted(calls)
+
+
+def test_a_refit_in_doubt_does_not_blame_the_budget():
+    def model(masks):
+        return np.column_stack([masks @ padded(3, -2, 1.5), rough(padded(0, rest=0), 1)(masks)])
+
+    other = explain("text", model, 30, **RANKING, target=0).for_target(1)
+    assert not other.converged
+    assert "were drawn for another target" in other.warnings[-1]

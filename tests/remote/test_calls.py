@@ -244,7 +244,7 @@ def test_a_deadline_does_not_wait_for_a_call_that_hangs():
     with Server(script={45: "hang"}.get) as server:
         found = explain(remote(server, concurrency=4, timeout=30), max_seconds=1)
     assert not found.converged
-    assert 8 <= found.model_calls <= 44
+    assert 8 <= found.model_calls <= 44 + 3  # Three other connections may have been overtaken.
     assert any("Time ran out" in warning for warning in found.warnings)
 
 

@@ -1,21 +1,33 @@
 """Each program defines `ask` from a SETTING. Its fingerprint follows that, and nothing else."""
 
+import collections
 import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from textwrap import dedent
 
 import pytest
 
-from limette import LimetteError, Remote
+from limette import LimetteError, Remote, TextExplainer
 from limette.models.remote.fingerprint import fingerprint
+from limette.models.remote.identity import Identity
 
 PROGRAMS = {
     "constant": "def ask(text): return text + 'SETTING'",
     "global": "URL = 'SETTING'\ndef ask(text): return [URL + word for word in text]",
     "default": "def ask(text, *, url='SETTING'): return url",
     "closure": "ask = (lambda url: lambda text: url)('SETTING')",
+    "filled in": """
+        class Lexicon:
+            def __init__(self, words): self.words = words
+            def __call__(self, text):
+                if text not in self.words:
+                    self.words[text] = 0
+                return self.words[text]
+        ask = Lexicon({'good': 'SETTING'})
+    """,
     "number": "HEAT = ord('SETTING') / 100\nask = lambda text: HEAT",
     "set": "WORDS = {'SETTING', 'x', 'y', 'z'}\nask = lambda t: t in WORDS or t in {'p', 'q', 'r'}",
     "partial": "from functools import partial\nask = partial(lambda t, **k: k, url='SETTING')",
@@ -162,6 +174,36 @@ FITTED = """
 """
 
 
+# A program, and what its user then does to it.
+CHANGES = {
+    "loaded on demand": (
+        "net = None\ndef ask(t):\n global net\n if net is None: net = [1]\n return net[0]",
+        "net = [2]",
+    ),
+    "registry": (
+        "NETS = {}\ndef ask(t):\n if t not in NETS: NETS[t] = 1\n return NETS[t]",
+        "NETS['one'] = 2",
+    ),
+    "counter that is read": ("n = 0\ndef ask(t):\n global n\n n += 0\n return n", "n = 2"),
+    "attribute": ("def ask(t): return getattr(ask, 'bias', 0)", "ask.bias = 2"),
+    "cached property": (
+        "import functools\nclass Api:\n bias = functools.cached_property(lambda self: 1)\n"
+        "api = Api()\ndef ask(t): return api.bias",
+        "api.bias = 2",
+    ),
+    "aliased environment": (
+        "from os import environ as ENV\ndef ask(t): return ENV['SHOP']",
+        "ENV['SHOP'] = 'b'",
+    ),
+    "a client's variable": ("import os\ndef ask(t): pass", "os.environ['SHOP_BASE_URL'] = 'b'"),
+}
+
+
+def known_as(ask):
+    with Identity(ask, None) as model:
+        return model
+
+
 def source(program, setting):
     return dedent(program).replace("SETTING", setting)
 
@@ -175,16 +217,56 @@ def define(program, setting):
 @pytest.fixture(autouse=True)
 def _restored_environment(monkeypatch):
     monkeypatch.setenv("SHOP", "")
+    monkeypatch.setenv("SHOP_BASE_URL", "")
 
 
 @pytest.mark.parametrize("program", [*PROGRAMS.values(), FITTED], ids=[*PROGRAMS, "fitted"])
 def test_a_setting_counts_and_use_does_not(program):
     ask = define(program, "a")
-    before = fingerprint(ask)
-    for text in ("one", "two"):
-        ask(text)
-    assert fingerprint(ask) == before == fingerprint(define(f"\n\n{program}", "a"))
-    assert fingerprint(define(program, "b")) != before
+    with Identity(ask, None) as before:
+        for text in ("one", "two"):
+            ask(text)
+    assert known_as(ask) == before == known_as(define(f"\n\n{program}", "a"))
+    assert known_as(define(program, "b")) != before
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change_by_the_user_makes_another_model(name):
+    program, change = CHANGES[name]
+    ask = define(program, "a")
+    with Identity(ask, None) as before:
+        ask("one")
+    exec(change, ask.__globals__)
+    assert known_as(ask) != before
+
+
+def test_what_is_only_written_never_counts():
+    program = """
+        calls, sent, stats = 0, [], {'calls': 0}
+        def ask(text):
+            global calls
+            calls += 1
+            stats['calls'] += 1
+            sent.append(text)
+    """
+    before = fingerprint(ask := define(program, ""))
+    ask("outside any Remote")
+    assert fingerprint(ask) == before
+
+
+def test_a_function_that_keeps_accounts_pays_once(tmp_path):
+    usage, memo = collections.Counter(), {}
+
+    def ask(text):
+        usage.update(letters=len(text))
+        return memo.setdefault(text, len(text))
+
+    first, second = (Remote(ask, cache=tmp_path / "cache") for _ in range(2))
+    texts = [f"a b c d e f g{i}" for i in range(6)]
+    with ThreadPoolExecutor(3) as threads:
+        TextExplainer(first).explain_many(texts, executor=threads, tolerance="ranking")
+    TextExplainer(second).explain_many(texts, tolerance="ranking")
+    assert first.calls > 0 == second.calls
 
 
 def test_another_process_finds_the_same():
@@ -209,6 +291,7 @@ for program in json.load(sys.stdin):
     "program",
     [
         "import shop_settings\ndef ask(text): return shop_settings.URL",
+        "import shop_settings\ndef ask(text): return getattr(shop_settings, text)",
         "from shop_settings import address\ndef ask(text): return address()",
         "def ask(text):\n    from shop_settings import URL\n    return URL",
     ],

@@ -167,7 +167,7 @@ class Options:
 
     @property
     def budget_name(self) -> str:
-        """The option that sets it."""
-        if self.cut_short == "out of time":
-            return "max_seconds"
+        """What limited the sampling: an option, where one did."""
+        if self.cut_short:
+            return "max_seconds" if self.cut_short == "out of time" else "number of calls"
         return "num_samples" if self.num_samples else "max_samples"

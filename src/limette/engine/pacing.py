@@ -23,6 +23,8 @@ from limette.threads import one_blas_thread
 _FIRST_BATCH = 32
 # A model that works concurrently loses little by pausing after so many calls on each connection.
 _MOST_IN_TURN = 64
+# Under a deadline, a batch is at most one part in so many of the calls before it.
+_HURRIED_PARTS = 8
 # A round is worth showing if it has so many times the calls of the last.
 _WORTH_SHOWING = 1.4
 # The display's own fits take at most one part in so many of the time.
@@ -108,11 +110,16 @@ class Pacer:
             size = min(width * math.ceil(size / width), width * _MOST_IN_TURN)
         if asked - answered < 1.5 * size:
             size = asked - answered
-        if self._deadline < math.inf:
-            # Half of what is left, as the model's speed is only roughly known.
-            left = self._deadline - self._seconds_to_fit - time.monotonic()
-            size = min(size, max(left / 2 / self._seconds_an_input, CHECK_CALLS, width))
-        return int(size)
+        return int(size if self._deadline == math.inf else min(size, self._most_in_time()))
+
+    def _most_in_time(self) -> float:
+        if not self._run.can_stop:  # Such a batch is waited for, however long it takes.
+            return CHECK_CALLS
+        # Half of what is left, as the model's speed is only roughly known, and may change.
+        left = self._deadline - self._seconds_to_fit - time.monotonic()
+        width = self._sender.caller.width
+        small = max(_FIRST_BATCH, self._run.calls[0] / _HURRIED_PARTS) * width
+        return max(min(left / 2 / self._seconds_an_input, small), CHECK_CALLS, width)
 
     def _send_pending(self) -> None:
         run, caller, began = self._run, self._sender.caller, time.monotonic()

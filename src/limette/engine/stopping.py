@@ -81,21 +81,22 @@ def on_budget(result: Explanation, fit: Fit, rows: int, options: Options) -> Ite
     spent = max(result.model_calls, rows)
     unit = "model calls" if spent == result.model_calls else "samples"
     ran_out = f"The budget ran out after {spent:,} {unit}"
+    fault = f"intervals {excess:.1f} times as wide as the tolerance asks"
     if options.tolerance == "ranking":
-        cure = "Try a larger max_samples."
-        yield f"{ran_out}, while more could still change which features lead. {cure}"
-        return
-    needed = spent * min(excess, 1e6) ** 2
-    rounded = int(float(f"{needed:.2g}"))
+        fault = "some doubt over which features lead"
     if spent < 0.85 * options.budget:  # Sampling stopped when another fit was settled.
         yield (
             f"These {spent:,} samples were drawn for another target or other options, and leave "
-            f"intervals {excess:.1f} times as wide as the tolerance asks. Call explain with this "
-            "target and these options, to draw as many as they need."
+            f"{fault}. Call explain with this target and these options, to draw as many as they "
+            "need."
         )
         return
+    if options.tolerance == "ranking":
+        yield f"{ran_out}, with {fault}. Try a larger max_samples."
+        return
+    rounded = int(float(f"{spent * min(excess, 1e6) ** 2:.2g}"))
     cure = f"Try max_samples={rounded}, or" if rounded <= MAX_SAMPLES else "Try"
     yield (
-        f"{ran_out}, with intervals {excess:.1f} times as wide as the tolerance asks. About "
-        f"{rounded:,} {unit.removeprefix('model ')} would do. {cure} a larger tolerance."
+        f"{ran_out}, with {fault}. About {rounded:,} {unit.removeprefix('model ')} would do. "
+        f"{cure} a larger tolerance."
     )

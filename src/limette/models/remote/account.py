@@ -1,6 +1,6 @@
 """Which answer to an input comes next. Giving an instance one twice would hide a model's noise."""
 
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, final
 from weakref import WeakKeyDictionary
@@ -29,6 +29,16 @@ class Account:
         self._to_each = WeakKeyDictionary[Any, _Counts]()
         self.in_hand: dict[Key, str] = {}
         self.errors: dict[Key, Exception] = {}
+        self._by_form: defaultdict[object, list[Key]] = defaultdict(list)
+
+    def note_form(self, key: Key, answer: Any) -> None:
+        """For `odd_ones`."""
+        form = len(answer) if isinstance(answer, list) else None
+        self._by_form[frozenset(answer) if isinstance(answer, dict) else form].append(key)
+
+    def odd_ones(self) -> list[Key]:
+        """The answers with other labels than most have, or with another number of outputs."""
+        return [key for keys in sorted(self._by_form.values(), key=len)[:-1] for key in keys]
 
     def next_keys(
         self, digests: Sequence[bytes], owners: Sequence[object]

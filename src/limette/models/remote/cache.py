@@ -19,7 +19,7 @@ _TABLE = """CREATE TABLE answers (
     model TEXT NOT NULL, input BLOB NOT NULL, occurrence INTEGER NOT NULL, answer TEXT NOT NULL,
     PRIMARY KEY (model, input, occurrence)
 ) WITHOUT ROWID"""
-_SELECT = "SELECT answer FROM answers WHERE model = ? AND input = ? AND occurrence = ?"
+_OF_KEY = "FROM answers WHERE model = ? AND input = ? AND occurrence = ?"
 
 _connections: dict[Path, sqlite3.Connection] = {}
 _using = threading.RLock()
@@ -65,7 +65,7 @@ class Cache:
             for key in keys:
                 # A damaged answer is asked for again, and replaced.
                 with suppress(ValueError, TypeError, KeyError):
-                    (text,) = database.execute(_SELECT, key).fetchone()
+                    (text,) = database.execute(f"SELECT answer {_OF_KEY}", key).fetchone()
                     from_json(text)
                     found[key] = text
         return found
@@ -74,6 +74,11 @@ class Cache:
         """From then on the answer survives a kill."""
         with self._connected() as database:
             database.execute("REPLACE INTO answers VALUES (?, ?, ?, ?)", (*key, text))
+
+    def forget(self, keys: Iterable[Key]) -> None:
+        """So that they are asked for again."""
+        with self._connected() as database:
+            database.executemany(f"DELETE {_OF_KEY}", keys)
 
     def close(self) -> None:
         """From then on the answers survive a power cut."""

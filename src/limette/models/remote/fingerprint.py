@@ -1,13 +1,12 @@
 """A digest of a function's code and of all that it reads, by which a cache tells models apart.
 
-It is the same in every process, and leaves out the function's bookkeeping: its counters, its logs,
-and what it makes on first use. In doubt a value counts, as a miss only costs calls.
+It is the same in every process. Only what the function writes and never reads is left out. In doubt
+a value counts, as a miss only costs calls.
 """
 
 import importlib
 import importlib.util
 import inspect
-import numbers
 import os
 import sys
 import threading
@@ -26,34 +25,29 @@ from types import (
     MethodType,
     ModuleType,
 )
-from typing import Any, TypeAlias, final
+from typing import Any, final
 
 from limette.errors import LimetteError, give_up
 from limette.models.remote import foreign
 from limette.models.remote.inputs import digest_of_data, hashed
 from limette.models.remote.uses import Item, Use, uses
 
-# An object's id, and the attribute or item of it.
-_Place: TypeAlias = tuple[int, str | Item]
 _CONTAINERS = (dict, list, tuple, set, frozenset, deque, MappingProxyType)
 _LOGS = (list, set, deque)
 _ABSENT, _OPAQUE = object(), object()
-# What the function itself assigns counts as it was first seen: None, for a client made on demand.
-# Each entry holds its object, so that no other can take its id.
-_first_seen: dict[_Place, tuple[object, bytes]] = {}
-_MAX_FIRST_SEEN = 1024
+# Environment variables that end so choose a server or a model, and a client may read them unasked.
+_CHOOSING = ("_BASE_URL", "_API_BASE", "_ENDPOINT", "_MODEL")
 
 
 def fingerprint(function: Callable[[Any], Any]) -> bytes:
     """Refuses a function that uses something whose settings cannot be read."""
     walk = _Walk(function)
     try:
-        # One function may read what another, found later, turns out to change.
+        # A module that one function imports may be used by another, which is found later.
         while True:
-            known = walk.knowledge()
-            walk.digest(is_final=False)
-            if walk.knowledge() == known:
-                return walk.digest(is_final=True)
+            known, found = len(walk.names), walk.digest()
+            if len(walk.names) == known:
+                return found
     except Exception as error:
         refusal = LimetteError(
             f"The cache cannot tell this function from another ({error}). Give the Remote a name, "
@@ -73,24 +67,15 @@ class _Walk:
         # The user's own package may be installed.
         package = (getattr(inner, "__module__", None) or "").partition(".")[0]
         self._package = None if package in sys.stdlib_module_names else package
-        self._counted: set[_Place] = set()
-        self._assigned: set[_Place] = set()
-        self._logs: set[int] = set()
-        self._names: set[str] = {"__call__"}
+        self.names: set[str] = set()
         self._texts: set[str] = set()
         self._done: dict[Hashable, tuple[object, bytes]] = {}
-        self._is_final, self._is_reached = False, True
 
-    def knowledge(self) -> tuple[int, ...]:
-        return len(self._counted), len(self._assigned), len(self._logs), len(self._names)
-
-    def digest(self, *, is_final: bool) -> bytes:
-        self._done, self._texts, self._is_final = {}, set(), is_final
+    def digest(self) -> bytes:
+        self._done, self._texts = {}, set()
         found = self._call(self._root, (), {})
-        if self._names & {"environ", "getenv"}:
-            variables = sorted(self._texts & os.environ.keys())
-            found = hashed(found, *(f"{name}={os.environ[name]}" for name in variables))
-        return found
+        variables = (name for name in os.environ if name in self._texts or name.endswith(_CHOOSING))
+        return hashed(found, *(f"{name}={os.environ[name]}" for name in sorted(variables)))
 
     def _is_own(self, thing: FunctionType | type | ModuleType) -> bool:
         name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or ""
@@ -100,7 +85,7 @@ class _Walk:
             path = getattr(sys.modules.get(name), "__file__", None) or ""
         package = name.partition(".")[0]
         if not path:
-            return package in (self._package, "__main__", "__mp_main__")
+            return package in (self._package, "__main__", "__mp_main__") or name not in sys.modules
         return package == self._package or not foreign.is_library_file(path)
 
     def _once(self, key: Hashable, owner: object, compute: Callable[[], bytes]) -> bytes:
@@ -118,7 +103,7 @@ class _Walk:
         if isinstance(callee, FunctionType) and self._is_own(callee):
             key = "call", id(callee), *map(id, given), *((n, id(v)) for n, v in named.items())
             compute = partial(self._function, callee, given, named)
-            return self._once((*key, self._is_reached), (callee, given, named), compute)
+            return self._once(key, (callee, given, named), compute)
         method = inspect.getattr_static(type(callee), "__call__", None)
         if isinstance(method, FunctionType) and self._is_own(method):
             return self._call(method, (callee, *given), named)
@@ -134,10 +119,9 @@ class _Walk:
         bound |= (function.__kwdefaults__ or {}) | dict(zip(placed, given, strict=False)) | named
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         others = [given[len(placed) :], {n: v for n, v in named.items() if n not in parameters}]
-        parts = [self._code(code), self._whole(others)]
+        parts = [self._code(code), self._whole(others), self._whole(foreign.attributes(function))]
         for use in uses(code):
-            if self._is_reached:
-                self._names.update(s for s in (use.variable, *use.steps) if isinstance(s, str))
+            self.names.update(step for step in (use.variable, *use.steps) if isinstance(step, str))
             if use.action == "import":
                 parts.append(self._imported(use.variable, function))
             elif use.is_global and use.variable in function.__globals__:
@@ -155,8 +139,7 @@ class _Walk:
 
     def _code(self, code: CodeType) -> bytes:
         """Without its file and lines."""
-        if self._is_reached:
-            self._names.update(code.co_names)
+        self.names.update(code.co_names)
         names = code.co_names, code.co_varnames, code.co_freevars
         return hashed(code.co_code, self._whole([names, code.co_consts]))
 
@@ -170,34 +153,22 @@ class _Walk:
             if package in sys.stdlib_module_names or any(map(foreign.is_library_file, places)):
                 return b"library"
         with suppress(ImportError):
-            names = vars(module := importlib.import_module(name))
-            return hashed(*(self._member(names, Item(n), names[n]) for n in self._named(module)))
+            members = vars(importlib.import_module(name))
+            return self._members({n: members[n] for n in sorted(self.names & members.keys())})
         return b"absent"
-
-    def _named(self, module: ModuleType) -> list[str]:
-        return sorted(name for name in self._names & vars(module).keys() if name[:2] != "__")
 
     def _use(self, value: Any, steps: tuple[str | Item, ...], use: Use) -> bytes:
         """Follow the steps as far as they can be without running code, and digest what is there."""
         for left, step in zip(range(len(steps), 0, -1), steps, strict=True):
-            place = _place(value, step)
             if left == 1 and use.action in ("set", "count"):
-                if self._is_reached:
-                    (self._assigned if use.action == "set" else self._counted).add(place)
                 return b"written"
             if use.action == "log" and isinstance(step, str) and type(value) in _LOGS:
                 break  # The step is its `append`.
-            found = self._step(value, step)
-            if found is _OPAQUE:
+            if (found := self._step(value, step)) is _OPAQUE:
                 return self._whole(value)
-            if place in self._assigned or place in self._counted:
-                return self._member(value, step, found)
             value = found
-        if use.action == "log" and isinstance(value, _CONTAINERS) and self._is_reached:
-            self._logs.add(id(value))
-        if use.action in ("log", "peek") and id(value) in self._logs:
-            return b"log"
-        return self._whole(value)
+        is_written = use.action == "log" and isinstance(value, _CONTAINERS)
+        return b"written" if is_written else self._whole(value)
 
     def _step(self, holder: Any, step: str | Item) -> Any:
         if isinstance(step, Item):
@@ -216,45 +187,21 @@ class _Walk:
         kind = holder if isinstance(holder, type) else type(holder)
         member = inspect.getattr_static(kind, step, _ABSENT)
         if kind is not holder:
+            is_stored = step in getattr(holder, "__dict__", ())
             if (getter := _getter(member)) is not None:
                 # What it returns may be stepped into further, so all of that counts.
-                return partial(getter, holder) if self._is_own(getter) else _OPAQUE
-            if isinstance(member, MemberDescriptorType) or step in getattr(holder, "__dict__", ()):
+                is_followed = self._is_own(getter) and not is_stored
+                return partial(getter, holder) if is_followed else _OPAQUE
+            if isinstance(member, MemberDescriptorType) or is_stored:
                 return getattr(holder, step, _ABSENT)
         if isinstance(member, FunctionType | staticmethod | classmethod):
             method = getattr(holder, step)
             inner = getattr(method, "__func__", method)
             return method if isinstance(inner, FunctionType) and self._is_own(inner) else _OPAQUE
-        if member is _ABSENT and _place(holder, step) in self._assigned:
-            return _ABSENT
         return _OPAQUE if member is _ABSENT or hasattr(member, "__get__") else member
 
-    def _member(self, holder: object, step: str | Item, value: object) -> bytes:
-        """Of an attribute or an item. Empty if it is bookkeeping."""
-        place = _place(holder, step)
-        if place in self._counted and (value is _ABSENT or isinstance(value, numbers.Number)):
-            return b""
-        if place not in self._assigned and place not in self._counted:
-            return b"" if id(value) in self._logs else self._whole(value)
-        if (first := _first_seen.get(place)) is not None:
-            return first[1]
-        found = b"" if value is _ABSENT or value is None else self._whole(value)
-        if self._is_final:
-            _first_seen[place] = holder, found
-            for oldest in list(_first_seen)[:-_MAX_FIRST_SEEN]:
-                _first_seen.pop(oldest, None)
-        return found
-
-    def _members(self, holder: object, members: Mapping[Any, Any]) -> bytes:
-        parts = []
-        for step, value in members.items():
-            if found := self._member(holder, step, value):
-                parts += [self._whole(step.key if isinstance(step, Item) else step), found]
-        # What has yet to be assigned is seen too.
-        for own, step in self._assigned if self._is_final else ():
-            if own == id(holder) and step not in members:
-                self._member(holder, step, _ABSENT)
-        return hashed(*parts)
+    def _members(self, members: Mapping[Any, Any]) -> bytes:
+        return hashed(*(self._whole(part) for pair in list(members.items()) for part in pair))
 
     def _whole(self, value: Any) -> bytes:
         if isinstance(value, str):
@@ -262,7 +209,7 @@ class _Walk:
         if not isinstance(value, Enum) and (found := digest_of_data(value)) is not None:
             return found
         compute = partial(self._composite, value)
-        return self._once((id(value), self._is_reached), value, lambda: hashed(*compute()))
+        return self._once(id(value), value, lambda: hashed(*compute()))
 
     def _composite(self, value: Any) -> Iterator[str | bytes]:
         if isinstance(value, partial | MethodType):
@@ -280,7 +227,7 @@ class _Walk:
         elif isinstance(value, ModuleType):
             yield self._module(value)
         elif isinstance(value, type):
-            yield self._class(value, None)
+            yield self._class(value)
         elif isinstance(value, Enum):
             yield from (str(value), self._whole(value.value))
         elif isinstance(value, BuiltinMethodType):
@@ -293,19 +240,19 @@ class _Walk:
     def _module(self, module: ModuleType) -> bytes:
         if not self._is_own(module):
             return hashed(module.__name__)
-        return self._members(module, {name: vars(module)[name] for name in self._named(module)})
+        return self._members(foreign.attributes(module))
 
     def _instance(self, value: Any) -> Iterator[str | bytes]:
         kind = type(value)
-        yield self._class(kind, value)
+        yield self._whole(kind)
         if isinstance(value, dict | MappingProxyType):
-            yield self._members(value, {Item(key): item for key, item in list(value.items())})
+            yield self._members(value)
         elif isinstance(value, set | frozenset):
             yield from sorted(map(self._whole, list(value)))
         elif isinstance(value, _CONTAINERS):
-            yield self._members(value, {Item(at): item for at, item in enumerate(list(value))})
+            yield from map(self._whole, list(value))
         if self._is_own(kind) or isinstance(value, _CONTAINERS):
-            yield self._members(value, foreign.attributes(value))
+            yield self._members(foreign.attributes(value))
             bases = [base for base in kind.__mro__ if not self._is_own(base)]
             if not isinstance(value, _CONTAINERS) and any(map(foreign.keeps_own_state, bases)):
                 yield self._whole(foreign.state(value))
@@ -314,14 +261,13 @@ class _Walk:
         elif foreign.is_plain(value):
             yield self._whole(foreign.state(value))
         elif settings := foreign.settings(value):
-            yield self._members(value, {n: foreign.part(n, own) for n, own in settings.items()})
-        elif self._is_final and not getattr(value, "__dict__", None):
+            yield self._members({n: foreign.part(n, own) for n, own in settings.items()})
+        elif not getattr(value, "__dict__", None):
             raise LookupError(f"it uses a {kind.__name__}, whose settings cannot be read")
 
-    def _class(self, kind: type, instance: object) -> bytes:
-        """All of the user's own. A method that nothing names may be a setter, and marks nothing."""
+    def _class(self, kind: type) -> bytes:
+        """All of the user's own."""
         parts: list[str | bytes] = [kind.__qualname__]
-        was_reached = self._is_reached
         for base in kind.__mro__:
             if not self._is_own(base):
                 parts.append(f"{base.__module__}.{base.__qualname__}")
@@ -329,25 +275,13 @@ class _Walk:
             for name, member in sorted(vars(base).items()):
                 method = _getter(member) or getattr(member, "__func__", member)
                 if isinstance(method, FunctionType):
-                    self._is_reached = was_reached and name in self._names and name != "__init__"
-                    is_bound = self._is_reached and not isinstance(member, staticmethod)
-                    owner = kind if isinstance(member, classmethod) else instance
-                    given = (owner,) if is_bound and owner is not None else ()
-                    parts += [name, self._call(method, given, {})]
-                    self._is_reached = was_reached
+                    parts += [name, self._call(method, (), {})]
                 elif not (name.startswith("__") or inspect.isdatadescriptor(member)):
-                    parts += [name, self._member(base, name, member)]
+                    parts += [name, self._whole(member)]
             # Pydantic takes a class's defaults out of it.
             fields = getattr(base, "model_fields", {})
             parts += [self._whole(field.default) for field in fields.values()]
         return hashed(*parts)
-
-
-def _place(holder: object, step: str | Item) -> _Place:
-    """A module's attribute is the same place as its own functions' global."""
-    if isinstance(holder, ModuleType) and isinstance(step, str):
-        return id(vars(holder)), Item(step)
-    return id(holder), step
 
 
 def _getter(member: object) -> FunctionType | None:

@@ -49,13 +49,11 @@ def is_machinery(value: object) -> bool:
 
 
 def attributes(value: object) -> dict[str, Any]:
-    """Those of the instance, in its dict or its slots, but for what is computed on first use."""
+    """Those of the instance, in its dict or its slots."""
     found = dict(vars(value)) if hasattr(value, "__dict__") else {}
     for kind in type(value).__mro__:
         for name, member in vars(kind).items():
-            if isinstance(member, cached_property):
-                found.pop(name, None)
-            elif isinstance(member, MemberDescriptorType) and hasattr(value, name):
+            if isinstance(member, MemberDescriptorType) and hasattr(value, name):
                 found[name] = getattr(value, name)
     return {name: found[name] for name in sorted(found) if not name.startswith("__")}
 
@@ -108,7 +106,8 @@ def settings(client: object) -> dict[str, Any]:
     return {
         name: value
         for name, value in attributes(client).items()
-        if name not in changed or name.lstrip("_") in given or _is_substance(name, value)
+        if not isinstance(inspect.getattr_static(type(client), name, None), cached_property)
+        and (name not in changed or name.lstrip("_") in given or _is_substance(name, value))
     }
 
 

@@ -64,6 +64,7 @@ class Remote:
         from limette.models.remote.allowance import Allowance
         from limette.models.remote.cache import Cache
         from limette.models.remote.calls import Terms
+        from limette.models.remote.identity import Identity
         from limette.models.remote.service import Service
 
         if not callable(function) or isinstance(function, Remote | type):
@@ -84,7 +85,7 @@ class Remote:
             ),
             cache=None if cache is None else Cache(cache),
         )
-        self._service = Service(terms, name)
+        self._service = Service(terms, Identity(function, name))
 
     def __call__(self, inputs: Any) -> list[Any]:
         """The answers for a batch, in its order. Here they may be any JSON values."""

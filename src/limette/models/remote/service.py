@@ -6,7 +6,8 @@ import time
 import uuid
 from collections.abc import Sequence
 from concurrent import futures
-from contextlib import closing
+from contextlib import closing, nullcontext
+from functools import partial
 from itertools import takewhile
 from typing import Any, final
 
@@ -16,9 +17,9 @@ from limette.models.outputs import OutputError, read_outputs
 from limette.models.remote.account import Account
 from limette.models.remote.answers import from_json
 from limette.models.remote.background import event_loop, is_on_loop
-from limette.models.remote.cache import Key
+from limette.models.remote.cache import Cache, Key
 from limette.models.remote.calls import Calls, Terms, Traffic
-from limette.models.remote.fingerprint import fingerprint
+from limette.models.remote.identity import Identity
 from limette.models.remote.inputs import digest
 from limette.models.remote.receipt import Receipt
 
@@ -28,24 +29,32 @@ _LEAST_GRACE_SECONDS, _GRACE_CALLS = 1.0, 4
 
 @final
 class Service:
-    """A function on its terms. `name` stands for it in the cache, in place of its fingerprint."""
+    """A function on its terms. A cache knows it by its `identity`."""
 
-    def __init__(self, terms: Terms, name: str | None) -> None:
-        self.terms, self._name = terms, name
+    def __init__(self, terms: Terms, identity: Identity) -> None:
+        self.terms, self._identity = terms, identity
+        self._key = uuid.uuid4().hex
         self._traffic_by_process: dict[int, Traffic] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Service, (self.terms, self._name)
+        return Service, (self.terms, self._identity)
 
     def answers(self, inputs: Sequence[Any], *, as_outputs: bool = False) -> list[Any]:
         """`as_outputs` says that these are the sender's very batch, and each must be numbers."""
         caller = current_caller()
+        # For each batch anew, as the function's globals may have been changed since the last.
+        with nullcontext(self._key) if self.terms.cache is None else self._identity as model:
+            account = caller.memory.setdefault((Service, model), Account(model))
+            return self._answers(inputs, account, caller, as_outputs)
+
+    def _answers(
+        self, inputs: Sequence[Any], account: Account, caller: Caller, as_outputs: bool
+    ) -> list[Any]:
         caller.width = max(caller.width, self.terms.concurrency)
         receipt: Receipt = caller.memory.get(Receipt) or Receipt()
         owners = [owner for count, owner in receipt.owners for _ in range(count)]
         if not as_outputs or self.terms.cache is None or len(owners) != len(inputs):
             owners = [None] * len(inputs)
-        account = self._account(caller)
         keys, give = account.next_keys([self._digest(item) for item in inputs], owners)
         try:
             self._obtain(keys, inputs, account, caller, as_outputs)
@@ -55,20 +64,11 @@ class Service:
             raise
         answers = [from_json(account.in_hand[key]) for key in keys]
         receipt.refunds.append(give())
+        if as_outputs and self.terms.cache is not None:
+            for key, answer in zip(keys, answers, strict=True):
+                account.note_form(key, answer)
+            receipt.refunds.append(partial(_forget_odd_ones, self.terms.cache, account))
         return answers
-
-    def _account(self, caller: Caller) -> Account:
-        # For each caller anew, as the function's globals may have been changed since the last.
-        if self not in caller.memory:
-            if self.terms.cache is None:
-                model = uuid.uuid4().hex
-            elif self._name is None:
-                model = f"function:{fingerprint(self.terms.function).hex()}"
-            else:
-                model = f"name:{self._name}"
-            caller.memory[self] = caller.memory.setdefault((Service, model), Account(model))
-        found: Account = caller.memory[self]
-        return found
 
     def _digest(self, item: Any) -> bytes:
         try:
@@ -140,6 +140,12 @@ def _next_look(caller: Caller) -> float:
 def _end_of_grace(calls: Calls, traffic: Traffic) -> float:
     """Calls under way are paid for, so an error waits for them, but not for one that hangs."""
     return calls.failed_at + max(_LEAST_GRACE_SECONDS, _GRACE_CALLS * traffic.slowest_seconds)
+
+
+def _forget_odd_ones(cache: Cache, account: Account) -> None:
+    """Once a batch is refused. Kept, the answer that was to blame would fail every later run."""
+    with closing(cache):
+        cache.forget(account.odd_ones())
 
 
 def _check_numbers(text: str) -> None:

@@ -1,6 +1,6 @@
 """What a function does with its variables, read from its bytecode.
 
-Whatever is not recognised counts as a read. That can cost calls, but cannot confuse two models.
+Whatever is not recognised counts as a read, which at worst costs calls.
 """
 
 import dis
@@ -11,12 +11,13 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 _GLOBALS = ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL")
 _VARIABLES = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
+_STORES = ("STORE_GLOBAL", "STORE_DEREF")
 _CONSTANTS = ("LOAD_CONST", "LOAD_SMALL_INT")
 _ADDING = ("append", "appendleft", "add", "extend")
 _IDLE = ("EXTENDED_ARG", "NOP", "PUSH_NULL", "PRECALL")
 
-# "count": `x += 1`. "log": `x.append(y)` or `x[y] = z`. "peek": `len(x)`, `y in x` or `x[y]`.
-Action: TypeAlias = Literal["read", "set", "count", "log", "peek", "import"]
+# "count": `x += 1`. "log": `x.append(y)` or `x[y] = z`. Neither lets the old value out.
+Action: TypeAlias = Literal["read", "set", "count", "log", "import"]
 
 
 class Item(NamedTuple):
@@ -44,17 +45,15 @@ def uses(code: CodeType) -> tuple[Use, ...]:
     """Those of the code and of the functions within it, in order."""
     operations, found = list(_operations(code)), []
     for place, (name, argument) in enumerate(operations):
-        before = operations[place - 1]
-        if name in ("STORE_GLOBAL", "STORE_DEREF"):
-            action: Action = "count" if before.name == "BINARY_OP" else "set"
-            found.append(Use(argument, name in _GLOBALS, (), action))
+        if name in _STORES:
+            found.append(Use(argument, name in _GLOBALS, (), "set"))
         elif name == "IMPORT_NAME":
             dots = "." * operations[place - 2].argument
             found.append(Use(dots + argument, True, (), "import"))
         elif name in _VARIABLES:
             steps, action = _path(operations[place + 1 :])
-            if action == "read" and before == ("LOAD_GLOBAL", "len"):
-                action = "peek"
+            if _is_added_to(argument, operations[place + 1 : place + 4]):
+                action = "count"
             found.append(Use(argument, name in _GLOBALS, tuple(steps), action))
     inner = (use for own in code.co_consts if isinstance(own, CodeType) for use in uses(own))
     return (*found, *inner)
@@ -73,6 +72,14 @@ def _operations(code: CodeType) -> Iterator[_Operation]:
             yield _Operation(each.opname.replace("LOAD_METHOD", "LOAD_ATTR"), each.argval)
 
 
+def _is_added_to(variable: str, after: Sequence[_Operation]) -> bool:
+    if len(after) < 3:
+        return False
+    amount, addition, store = after
+    is_stored = store.name in _STORES and store.argument == variable
+    return is_stored and amount.name in _CONSTANTS and addition.name == "BINARY_OP"
+
+
 def _path(after: Sequence[_Operation]) -> tuple[list[str | Item], Action]:
     """From the operations that follow a variable's load."""
     if len(after) < 2:
@@ -82,11 +89,7 @@ def _path(after: Sequence[_Operation]) -> tuple[list[str | Item], Action]:
         return [first.argument], "set"
     if first == ("COPY", 1) and second.name == "LOAD_ATTR":
         return [second.argument], "count"
-    if first.name == "CONTAINS_OP":
-        return [], "peek"
     if first.name == "LOAD_ATTR":
-        if first.argument == "get" and second.name in _VARIABLES:
-            return [], "peek"
         if first.argument in _ADDING:
             return [first.argument], "log"
         steps, action = _path(after[1:])
@@ -98,9 +101,6 @@ def _path(after: Sequence[_Operation]) -> tuple[list[str | Item], Action]:
             return [Item(first.argument), *steps], action
         if is_augmented or second.name == "STORE_SUBSCR":
             return [Item(first.argument)], "count" if is_augmented else "set"
-    elif first.name in _VARIABLES:
-        if is_augmented or second.name == "STORE_SUBSCR":
-            return [], "log"
-        if second.name == "BINARY_SUBSCR":
-            return [], "peek"
+    elif first.name in _VARIABLES and (is_augmented or second.name == "STORE_SUBSCR"):
+        return [], "log"
     return [], "read"
