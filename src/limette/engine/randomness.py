@@ -64,7 +64,7 @@ def is_plain_sum(sample: WeightedSample, outputs: Floats) -> bool:
     """Whether every mask was tried, and one sum gives them all: as good as many repeats."""
     if not sample.exhaustive or len(outputs) - sample.law.features - 1 < _SPARE_MASKS:
         return False
-    if len(outputs) < _ENOUGH_ANSWERS and _are_of_few_kinds(outputs):
+    if _are_of_few_kinds(outputs):
         return False  # A coin may have had a run.
     singles = np.flatnonzero(sample.off.sum(axis=1) == 1)
     alone = singles[sample.off[singles].argmax(axis=0)]
@@ -139,7 +139,7 @@ def _rounding(values: Floats, again: Floats, *, probabilities: bool) -> Floats:
 
 def more_rows(sample: WeightedSample, outputs: Floats, values: Floats, room: int) -> Ints:
     """Rows to ask about before answers of few kinds, which agree by chance, pass as steady."""
-    if not _are_of_few_kinds(outputs):
+    if not (_are_of_few_kinds(outputs) or _whole(outputs)):
         return np.zeros(0, np.intp)
     wanted = max(_ENOUGH_ANSWERS - len(outputs), _FEW_MASKS)
     return np.sort(np.resize(_suspects(sample, values), min(wanted, room)))
@@ -147,9 +147,7 @@ def more_rows(sample: WeightedSample, outputs: Floats, values: Floats, room: int
 
 def _are_of_few_kinds(outputs: Floats) -> bool:
     count = len(outputs)
-    if count < _ENOUGH_ANSWERS and len(np.unique(outputs, axis=0)) < min(count, _FEW_KINDS + 1):
-        return True
-    return _whole(outputs)
+    return count < _ENOUGH_ANSWERS and len(np.unique(outputs, axis=0)) < min(count, _FEW_KINDS + 1)
 
 
 def jumps(outputs: Floats, rows: Ints, again: Floats) -> bool:
