@@ -322,11 +322,7 @@ def test_the_cap_the_rate_and_the_cache_hold_across_workers(executor, tmp_path):
     assert all(map(same_weights, found, expected))
 
 
-def test_ctrl_c_stops_the_calls_of_worker_threads(request):
-    # A shell starts a background job with the signal ignored.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
-
+def test_ctrl_c_stops_the_calls_of_worker_threads():
     def ask(text):
         if next(numbers) == 20:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
