@@ -63,12 +63,6 @@ HEADLINES = (
         _down("Times faster", "Defaults", '`tolerance="ranking"`'),
     ),
     Headline(
-        "wall_time",
-        "Wall time to sample down to `lime`'s error",
-        "{}",
-        _across("Geometric mean", "Limette is"),
-    ),
-    Headline(
         "calls",
         "Model calls to reach `lime`'s error",
         "{}× fewer on tables, {}× on text, {}× on photographs",
