@@ -14,9 +14,9 @@ TEXT = page.PAGE.read_text(encoding="utf-8")
 STANDING = page.sections(TEXT)
 
 
-def wall_time(ratio):
-    rows = [("**Geometric mean**", f"**{ratio}× faster**")]
-    return f"## Wall time\n\n{markdown_table(('Model', 'Limette is'), rows)}".strip()
+def faithfulness(lead):
+    table = markdown_table(("Model", "Limette's lead"), [("**Adult, XGBoost**", f"**{lead}**")])
+    return f"## Equal calls\n\n{table}".strip()
 
 
 @pytest.fixture
@@ -42,16 +42,16 @@ def test_a_headline_finds_its_figures(headline):
 
 
 def test_a_new_section_changes_its_headline_and_no_other_section(copy):
-    page.update({"wall_time": wall_time(987.6)}, copy)
+    page.update({"faithfulness": faithfulness(987.6)}, copy)
     text = copy.read_text(encoding="utf-8")
-    assert page.sections(text) == STANDING | {"wall_time": wall_time(987.6)}
-    assert "| 987.6× faster | [Wall time](#wall-time) |" in text.split("\n## ")[0]
+    assert page.sections(text) == STANDING | {"faithfulness": faithfulness(987.6)}
+    assert "| 987.6 | [Equal calls](#equal-calls) |" in text.split("\n## ")[0]
 
 
 def test_a_page_can_start_from_one_section(tmp_path):
     path = tmp_path / "new.md"
-    page.update({"wall_time": wall_time(3)}, path)
-    assert list(page.sections(path.read_text(encoding="utf-8"))) == ["wall_time"]
+    page.update({"faithfulness": faithfulness(3)}, path)
+    assert list(page.sections(path.read_text(encoding="utf-8"))) == ["faithfulness"]
 
 
 def test_only_a_section_with_times_names_its_hardware():
