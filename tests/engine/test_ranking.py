@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import limette
-from limette.render.wording import trust
+from limette.render.trust import trust
 from tests.engine.subjects import KINDS, build, by_feature, explain, tangled
 
 every_kind = pytest.mark.parametrize("kind", KINDS)

@@ -5,11 +5,13 @@ import pytest
 
 import limette
 from limette.render import chart, formats, wording
+from limette.render.headline import headline
+from limette.render.trust import trust
 from tests.views import made_up
 
 
 def sentence(exp):
-    return "".join(phrase.text for phrase in wording.headline(exp))
+    return "".join(phrase.text for phrase in headline(exp))
 
 
 def steps(exp):
@@ -46,8 +48,8 @@ def test_a_prediction_against_all_its_weights_names_the_baseline():
 
 
 def test_the_precision_claimed_is_that_of_the_intervals():
-    assert "within 2% of the largest" in wording.trust(made_up.table())["Model calls"][1]
-    assert "Not settled" in wording.trust(made_up.table(converged=False))["Model calls"][1]
+    assert "within 2% of the largest" in trust(made_up.table())["Model calls"][1]
+    assert "Not settled" in trust(made_up.table(converged=False))["Model calls"][1]
 
 
 @pytest.mark.parametrize("weight", [0.0, 0.005])
@@ -96,7 +98,7 @@ def test_slopes_have_no_sum():
     [(None, "n/a", "never changed"), (-0.4, "-0.40", "Do not rely"), (0.999, "0.99", "99%")],
 )
 def test_fidelity_is_never_flattered(fidelity, figure, words):
-    shown, meaning = wording.trust(made_up.table(fidelity=fidelity))["Fidelity"]
+    shown, meaning = trust(made_up.table(fidelity=fidelity))["Fidelity"]
     assert shown == figure
     assert words in meaning
 

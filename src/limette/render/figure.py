@@ -13,8 +13,10 @@ from limette.render.figure_panels import ROW, WIDTH
 from limette.render.figure_text import Typeface
 from limette.render.fonts import lettering_for
 from limette.render.formats import short, typeset, visible
+from limette.render.headline import headline
 from limette.render.parts.base import PartView
 from limette.render.sheet import MARGIN, ROOM, Sheet
+from limette.render.trust import trust
 
 _AXIS_LABELS = 36.0
 
@@ -40,7 +42,7 @@ def whole_figure(explanation: Explanation, *, pyplot: bool) -> Figure:
     views = parts.views(explanation, drawn)
     title = "".join(
         typeset(phrase.text) if phrase.role == "number" else phrase.text
-        for phrase in wording.headline(explanation)
+        for phrase in headline(explanation)
     )
     notes = _notes(explanation, drawn, views)
     names = [wording.bar_name(bar.item) for bar in drawn]
@@ -77,7 +79,7 @@ def _axis_label(explanation: Explanation, drawn: Sequence[chart.Bar]) -> str:
 
 
 def _notes(explanation: Explanation, drawn: Sequence[chart.Bar], views: Sequence[PartView]) -> str:
-    measures = [f"{name} {typeset(note[0])}." for name, note in wording.trust(explanation).items()]
+    measures = [f"{name} {typeset(note[0])}." for name, note in trust(explanation).items()]
     if wording.vocabulary(explanation).slopes:
         measures += [f"{s.label} {typeset(s.figure)}." for s in chart.steps(explanation, drawn)]
     notes = wording.reading_notes(explanation, len(drawn), interval="A whisker")

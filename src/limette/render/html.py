@@ -8,11 +8,13 @@ from markupsafe import Markup
 
 from limette.explanation.result import Attribution, Explanation
 from limette.render import chart, formats, palette, parts, wording
+from limette.render.headline import headline
+from limette.render.trust import trust
 
 
 def to_html(explanation: Explanation) -> str:
     """A whole document."""
-    title = "".join(phrase.text for phrase in wording.headline(explanation))
+    title = "".join(phrase.text for phrase in headline(explanation))
     return page(title, fragment(explanation))
 
 
@@ -81,7 +83,7 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals["palette"] = palette
+    templates.globals.update(palette=palette, headline=headline, trust=trust)
     templates.filters.update(
         cell=formats.cell,
         short=formats.short,

@@ -12,6 +12,8 @@ from rich.text import Text
 from limette.explanation.result import Explanation
 from limette.render import chart, palette, parts, wording
 from limette.render.formats import runs_leftward, short, visible
+from limette.render.headline import headline
+from limette.render.trust import trust
 
 _MAX_WIDTH = 100
 _MIN_WIDTH = 40
@@ -45,7 +47,7 @@ def to_text(explanation: Explanation) -> str:
 def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Text]:
     """Paragraphs and lines. They are `Text`, never `str`, so nothing is read as markup."""
     drawn = chart.bars(explanation)
-    yield Text.assemble(*map(_phrase, wording.headline(explanation)))
+    yield Text.assemble(*map(_phrase, headline(explanation)))
     if len(explanation.outputs) > 1:
         yield _outputs(explanation)
     yield Text()
@@ -54,7 +56,7 @@ def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Te
     yield Text()
     yield Text(" ".join(wording.reading_notes(explanation, len(drawn))), "dim")
     yield Text()
-    for title, (figure, words) in wording.trust(explanation).items():
+    for title, (figure, words) in trust(explanation).items():
         yield Text.assemble((f"{title}: {figure}.", "bold"), f" {words}")
     for warning in explanation.warnings:
         yield Text.assemble(("Warning:", "bold yellow"), f" {visible(warning)}")
