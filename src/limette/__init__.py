@@ -5,11 +5,13 @@ from types import ModuleType
 
 from limette.errors import LimetteError
 from limette.explainers.image import ImageExplainer
+from limette.explainers.prompt import PromptExplainer
 from limette.explainers.tabular import TabularExplainer
 from limette.explainers.text import TextExplainer
 from limette.explanation.loading import load
 from limette.explanation.many import Explanations
 from limette.explanation.result import Attribution, Explanation
+from limette.models.language.chat import Chat
 from limette.models.pretrained import from_pretrained
 from limette.models.remote.model import Remote
 from limette.older_pickles import stand_in_for_moved_modules
@@ -18,10 +20,12 @@ stand_in_for_moved_modules()
 
 __all__ = [
     "Attribution",
+    "Chat",
     "Explanation",
     "Explanations",
     "ImageExplainer",
     "LimetteError",
+    "PromptExplainer",
     "Remote",
     "TabularExplainer",
     "TextExplainer",

@@ -32,24 +32,27 @@ def explain(
     table: Path | None = None,
     text: AnyText = None,
     text_file: Path | None = None,
+    prompt_file: Path | None = None,
     image: Path | None = None,
     row: int | None = None,
     out: Paths = (),
     json: bool = False,
     flags: Flags = _DEFAULTS,
 ) -> None:
-    """Explain one prediction: of a table's row, a text or an image.
+    """Explain one prediction: of a table's row, a text or an image; or an answer to a prompt.
 
     For example: `limette explain model.skops --table rows.csv --row 10 --out why.html`
 
     Args:
-        model: `module:attribute`, `file.py:attribute`, `hf:NAME`, or a .skops, .onnx, .joblib or
-            .pkl file.
+        model: `module:attribute`, `file.py:attribute`, `hf:NAME`, `chat:NAME`, or a .skops, .onnx,
+            .joblib or .pkl file.
         table: A .csv, .tsv, .parquet, .jsonl or .xlsx file that holds the row. It may be gzipped.
         text: The text itself.
         text_file: A table with a column of texts, or a plain text file.
+        prompt_file: A .jsonl file with a `question` and a `context`, `messages` or a `prompt` on
+            each line, and optionally the `answer`; a table of those; or one plain text.
         image: A picture file.
-        row: Which row or text of the file, counted from 0. By default the first.
+        row: Which row, text or prompt of the file, counted from 0. By default the first.
         out: Files to write as well: .html, .png, .svg, .pdf or .json.
         json: Print the JSON form alone.
     """
@@ -58,13 +61,14 @@ def explain(
         table=table,
         text=text,
         text_file=text_file,
+        prompt_file=prompt_file,
         images=[] if image is None else [image],
         flags=flags,
     )
     check_destinations(out, ONE_FORMATS, request.inputs())
     # What a model prints is no part of the result.
     with _presenting_what_there_is(out, json), redirect_stdout(sys.stderr):
-        subject = prepare(request, "--table, --text, --text-file or --image")
+        subject = prepare(request, "--table, --text, --text-file, --prompt-file or --image")
         instance = subject.instance(_position(row, len(subject.instances)))
         explanation = subject.explainer.explain(instance, **subject.options)
     tell_notes()
@@ -78,6 +82,7 @@ def report(
     out: Paths,
     table: Path | None = None,
     text_file: Path | None = None,
+    prompt_file: Path | None = None,
     image: Paths = (),
     pick: int = 5,
     limit: int | None = None,
@@ -87,16 +92,18 @@ def report(
     on_error: Literal["raise", "skip"] = "raise",
     flags: Flags = _DEFAULTS,
 ) -> None:
-    """Explain every row or text of a file, and report on the model as a whole.
+    """Explain every row, text or prompt of a file, and report on the model as a whole.
 
     For example: `limette report model.skops --table rows.csv --out model.html`
 
     Args:
-        model: As for `explain`: a model file, `module:attribute`, `file.py:attribute` or `hf:NAME`.
+        model: As for `explain`: a model file, `module:attribute`, `file.py:attribute`, `hf:NAME`
+            or `chat:NAME`.
         out: Files to write: the report (.html), a plot (.png, .svg, .pdf), or every explanation
             (.jsonl, .csv, .parquet).
         table: The rows, as .csv, .tsv, .parquet, .jsonl or .xlsx.
         text_file: A table with a column of texts, or a plain text file with `--lines`.
+        prompt_file: The prompts, as for `explain`.
         image: Picture files.
         pick: How many representative explanations to pick.
         limit: Explain only this many, from the start.
@@ -105,14 +112,21 @@ def report(
         checkpoint: A file that keeps finished work. The same command resumes from it.
         on_error: `skip` leaves out a row, text or image that keeps failing, and says why.
     """
-    request = Request(model=model, table=table, text_file=text_file, images=image, flags=flags)
+    request = Request(
+        model=model,
+        table=table,
+        text_file=text_file,
+        prompt_file=prompt_file,
+        images=image,
+        flags=flags,
+    )
     check_count("--pick", pick)
     check_count("--limit", 1 if limit is None else limit)
     check_workers(jobs, scheduler, model)
     formats = (".html", *DATA_FORMATS) if image else MANY_FORMATS
     check_destinations(out, formats, request.inputs() + ([checkpoint] if checkpoint else []))
     with redirect_stdout(sys.stderr):
-        subject = prepare(request, "--table, --text-file or --image")
+        subject = prepare(request, "--table, --text-file, --prompt-file or --image")
         if text_file is not None and len(subject.instances) == 1:
             note("The file holds one text. If each line is a text of its own, pass --lines.")
         tell_notes()

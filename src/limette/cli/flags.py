@@ -21,6 +21,30 @@ def _number_or_word(_: object, tokens: Sequence[Token]) -> float | str:
         return tokens[0].value
 
 
+class _Unstated:
+    """Marks a default, where prompts have another, so that it can be told from a flag's value."""
+
+
+class _UnstatedNumber(_Unstated, float):
+    pass
+
+
+class _UnstatedWord(_Unstated, str):
+    pass
+
+
+def stated(**values: Any) -> dict[str, Any]:
+    """Those that are not such defaults."""
+    return {name: value for name, value in values.items() if not isinstance(value, _Unstated)}
+
+
+def _unstated(default: float | str) -> Any:
+    return _UnstatedWord(default) if isinstance(default, str) else _UnstatedNumber(default)
+
+
+_TOLERANCE, _LINK, _UNIT = map(_unstated, (0.05, "identity", "word"))
+
+
 def _panel(title: str) -> Parameter:
     return Parameter(name="*", group=Group.create_ordered(title))
 
@@ -55,7 +79,8 @@ class RemoteFlags:
     """The options of `Remote`.
 
     Args:
-        remote: MODEL is a function, plain or async, of one input. The other flags here need this.
+        remote: MODEL is a function, plain or async, of one input. The other flags here need this,
+            or a `chat:` model.
         concurrency: The most calls at once, in each process.
         retries: How often to repeat a call whose error may heal.
         per_minute: The most calls to start in a minute.
@@ -82,15 +107,17 @@ class MethodFlags:
 
     Args:
         target: The label to explain. By default the predicted one; in a report on two classes,
-            the second.
+            the second. For a prompt, a phrase of the answer.
         num_features: How many features to show, or `all`.
         selection: Choose that many features, and refit on them alone.
         num_samples: A fixed number of model calls. By default the budget adapts.
         tolerance: Stop when every interval is within this share of the largest weight. For a
-            slow model, `ranking` stops once the three leading features are settled.
+            slow model, `ranking` stops once the three leading features are settled. That is the
+            default for prompts.
         max_samples: Where an adapting budget stops regardless.
         max_seconds: Give the answer so far after this long. In a report, for each instance.
-        link: `logit` explains log-odds, and `auto` does where they are exact or fit better.
+        link: `logit` explains log-odds, and `auto` does where they are exact or fit better. That is
+            the default for prompts.
         interactions: Add up to this many pairs of features.
         kernel: `shapley` makes the weights Shapley values, which add up to the prediction.
         kernel_width: How far the neighborhood reaches.
@@ -102,10 +129,10 @@ class MethodFlags:
     num_features: str = "10"
     selection: Literal["highest_weights", "forward", "lasso_path"] | None = None
     num_samples: int | None = None
-    tolerance: Annotated[float | str, Parameter(converter=_number_or_word)] = 0.05
+    tolerance: Annotated[float | str, Parameter(converter=_number_or_word)] = _TOLERANCE
     max_samples: int | None = None
     max_seconds: float | None = None
-    link: Literal["identity", "logit", "auto"] = "identity"
+    link: Literal["identity", "logit", "auto"] = _LINK
     interactions: int = 0
     kernel: Literal["shapley"] | None = None
     kernel_width: float | None = None
@@ -155,7 +182,7 @@ class TextFlags:
     Args:
         column: The column of `--text-file`. By default its only one, or `text`.
         lines: Each line of a plain `--text-file` is a text of its own.
-        unit: What a feature is.
+        unit: What a feature is. For prompts: `sentence` (their default), `word` or `document`.
         tokenizer: In place of `--unit`, a regular expression that matches tokens.
         positional: Make each occurrence of a token a feature of its own.
         mask: What takes a removed token's place. By default, nothing.
@@ -163,10 +190,27 @@ class TextFlags:
 
     column: str | None = None
     lines: bool = False
-    unit: Literal["word", "sentence", "character"] = "word"
+    unit: Literal["word", "sentence", "character", "document"] = _UNIT
     tokenizer: AnyText = None
     positional: bool = False
     mask: AnyText = None
+
+
+@_panel("Prompts")
+@dataclass(frozen=True, kw_only=True)
+class PromptFlags:
+    """How a language model is asked.
+
+    Args:
+        template: A text with `{context}` and `{question}` in it, which joins the two.
+        max_new_tokens: Where the model's answer is cut off. By default 128 for an `hf:` model.
+        base_url: The address of a `chat:` model, such as `http://127.0.0.1:8000/v1`. Its key is
+            read from `OPENAI_API_KEY`.
+    """
+
+    template: AnyText = None
+    max_new_tokens: int | None = None
+    base_url: str | None = None
 
 
 @_panel("Images")
@@ -235,6 +279,7 @@ class Flags:
     method: MethodFlags = field(default_factory=MethodFlags)
     for_tables: TableFlags = field(default_factory=TableFlags)
     for_texts: TextFlags = field(default_factory=TextFlags)
+    for_prompts: PromptFlags = field(default_factory=PromptFlags)
     for_images: ImageFlags = field(default_factory=ImageFlags)
     main_file: MainFile = field(default_factory=FileFlags)
     background_file: BackgroundFile = field(default_factory=FileFlags)

@@ -9,12 +9,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from limette import LimetteError, Remote, from_pretrained
+from limette import Chat, LimetteError, Remote, from_pretrained
 from limette.cli.extras import require
-from limette.cli.flags import ModelFlags, RemoteFlags
+from limette.cli.flags import Flags, ModelFlags, RemoteFlags
 from limette.cli.messages import first_line, listed, quoted
 from limette.errors import did_you_mean
 
+CHAT = "chat:"
 _TRUST = "If you trust where it came from, pass --trust."
 
 
@@ -34,7 +35,8 @@ def load_model(name: str, flags: ModelFlags) -> Any:
     if not place or not all(part.isidentifier() for part in attribute.split(".")):
         raise LimetteError(
             f"Cannot tell what kind of model {quoted(name)} is. Give module:attribute, "
-            "file.py:attribute, hf:NAME, or a .skops, .onnx, .joblib, .pkl or .pickle file."
+            "file.py:attribute, hf:NAME, chat:NAME, or a .skops, .onnx, .joblib, .pkl or .pickle "
+            "file."
         )
     module = _import_file(Path(place)) if place.endswith(".py") else _import(place, Path.cwd())
     try:
@@ -44,6 +46,15 @@ def load_model(name: str, flags: ModelFlags) -> Any:
             f"{quoted(place)} has no {quoted(attribute)}. Name the model after the colon."
             + did_you_mean(attribute, vars(module))
         ) from error
+
+
+def chat_model(name: str, flags: Flags) -> Chat:
+    """That of `chat:NAME`."""
+    options = asdict(flags.calling)
+    del options["remote"], options["cache_name"]
+    asking = flags.for_prompts
+    parameters = {"max_tokens": asking.max_new_tokens}
+    return Chat(name.removeprefix(CHAT), base_url=asking.base_url, parameters=parameters, **options)
 
 
 def as_remote(function: Any, flags: RemoteFlags) -> Remote:

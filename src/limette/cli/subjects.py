@@ -2,16 +2,25 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from limette import ImageExplainer, LimetteError, TabularExplainer, TextExplainer
+from limette import ImageExplainer, LimetteError, PromptExplainer, TabularExplainer, TextExplainer
 from limette.cli.extras import require
-from limette.cli.flags import Flags, RemoteFlags, TextFlags, count_or_name, refuse_unused
+from limette.cli.flags import (
+    Flags,
+    PromptFlags,
+    RemoteFlags,
+    TextFlags,
+    count_or_name,
+    refuse_unused,
+    stated,
+)
 from limette.cli.messages import listed, quoted
-from limette.cli.models import as_remote, load_model
+from limette.cli.models import CHAT, as_remote, chat_model, load_model
 from limette.cli.reading.names import named
+from limette.cli.reading.prompts import read_prompts
 from limette.cli.reading.schema import schema_of
 from limette.cli.reading.source import Source
 from limette.cli.reading.texts import read_texts
@@ -26,13 +35,14 @@ class Request:
     table: Path | None
     text: str | None = None
     text_file: Path | None
+    prompt_file: Path | None
     images: Sequence[Path]
     flags: Flags
 
     def inputs(self) -> list[Path]:
         """The files that it reads."""
         paths = [self.table, self.text_file, self.flags.for_tables.background, *self.images]
-        paths.append(self.flags.calling.cache)
+        paths += self.prompt_file, self.flags.calling.cache
         return [path for path in paths if path is not None]
 
 
@@ -40,7 +50,7 @@ class Request:
 class Subject:
     """An explainer, all the instances that were given, and the options of its call."""
 
-    explainer: TabularExplainer | TextExplainer | ImageExplainer
+    explainer: TabularExplainer | TextExplainer | ImageExplainer | PromptExplainer
     instances: Any
     options: dict[str, Any]
 
@@ -54,22 +64,22 @@ def prepare(request: Request, input_flags: str) -> Subject:
     """Load the model and read the data. `input_flags` lists the command's ways to give data."""
     _check(request, input_flags)
     loading, options = request.flags.loading, asdict(request.flags.method)
-    model = load_model(request.model, loading)
-    if request.flags.calling.remote:
-        model = as_remote(model, request.flags.calling)
-    elif inspect.iscoroutinefunction(model):
-        raise LimetteError("The model is an async function. If it takes one input, pass --remote.")
-    shared = {
+    count = options["num_features"]
+    options["num_features"] = None if count == "all" else count_or_name(count)
+    shared = {name: options.pop(name) for name in ("kernel", "kernel_width")}
+    shared["batch_size"] = loading.batch_size
+    if request.prompt_file is not None:
+        # First, as a fault in the file should not wait for a large model to load.
+        prompts = read_prompts(Source(request.prompt_file, request.flags.main_file))
+        return Subject(_prompt_explainer(request, shared), prompts, stated(**options))
+    options["link"] = str(options["link"])
+    model = _model(request)
+    shared |= {
         "class_names": loading.class_names or None,
         "task": loading.task,
         "activation": loading.activation,
         "threshold": loading.threshold,
-        "batch_size": loading.batch_size,
-        "kernel": options.pop("kernel"),
-        "kernel_width": options.pop("kernel_width"),
     }
-    count = options["num_features"]
-    options["num_features"] = None if count == "all" else count_or_name(count)
     if options["target"] is not None:
         options["target"] = Spelling(options["target"])
     if request.table is not None:
@@ -87,12 +97,37 @@ def prepare(request: Request, input_flags: str) -> Subject:
     return Subject(*_texts(model, request, shared), options)
 
 
+def _model(request: Request) -> Any:
+    if request.model.startswith(CHAT):
+        return chat_model(request.model, request.flags)
+    model = load_model(request.model, request.flags.loading)
+    if request.flags.calling.remote:
+        model = as_remote(model, request.flags.calling)
+    elif inspect.iscoroutinefunction(model):
+        raise LimetteError("The model is an async function. If it takes one input, pass --remote.")
+    return model
+
+
+def _prompt_explainer(request: Request, shared: dict[str, Any]) -> PromptExplainer:
+    flags, is_chat = request.flags.for_prompts, request.model.startswith(CHAT)
+    return PromptExplainer(
+        _model(request),
+        template=flags.template,
+        max_new_tokens=None if is_chat else flags.max_new_tokens,
+        **stated(unit=request.flags.for_texts.unit),
+        **shared,
+    )
+
+
 def _check(request: Request, input_flags: str) -> None:
-    given = [request.table, request.text, request.text_file, request.images or None]
-    if sum(value is not None for value in given) != 1:
+    given = [request.table, request.text, request.text_file, request.prompt_file]
+    if sum(value is not None for value in given) + bool(request.images) != 1:
         raise LimetteError(f"Say what to explain, with exactly one of {input_flags}.")
     calling = request.flags.calling
-    if not calling.remote:
+    if request.model.startswith(CHAT):
+        if calling.remote or calling.cache_name or request.flags.loading.device:
+            raise LimetteError("A chat: model takes no --remote, --cache-name or --device.")
+    elif not calling.remote:
         refuse_unused(calling, "--remote, which says that MODEL is a function of one input")
     elif request.model.startswith("hf:"):
         raise LimetteError("An hf: model takes whole batches. Leave out --remote.")
@@ -102,17 +137,32 @@ def _check(request: Request, input_flags: str) -> None:
         refuse_unused(request.flags.for_tables, "--table")
     if request.flags.for_tables.background is None:
         refuse_unused(request.flags.background_file, "--background", "background_")
-    if request.text is None and request.text_file is None:
+    _check_prompt_flags(request)
+    if request.text is None and request.text_file is None and request.prompt_file is None:
         refuse_unused(request.flags.for_texts, "texts")
     if request.text_file is None:
         where = TextFlags(
             column=request.flags.for_texts.column, lines=request.flags.for_texts.lines
         )
         refuse_unused(where, "--text-file")
-    if request.table is None and request.text_file is None:
-        refuse_unused(request.flags.main_file, "--table or --text-file")
+    if request.table is None and request.text_file is None and request.prompt_file is None:
+        refuse_unused(request.flags.main_file, "--table, --text-file or --prompt-file")
     if not request.images:
         refuse_unused(request.flags.for_images, "--image")
+
+
+def _check_prompt_flags(request: Request) -> None:
+    flags = request.flags
+    if request.prompt_file is None:
+        refuse_unused(flags.for_prompts, "--prompt-file")
+        if request.model.startswith(CHAT):
+            raise LimetteError("A chat: model answers prompts. Give them with --prompt-file.")
+        return
+    refuse_unused(replace(flags.for_texts, unit=TextFlags.unit), "--text or --text-file")
+    of_scores = replace(flags.loading, trust=False, batch_size=None, device=None)
+    refuse_unused(of_scores, "a model that gives scores")
+    if not request.model.startswith(CHAT):
+        refuse_unused(PromptFlags(base_url=flags.for_prompts.base_url), "a chat:NAME model")
 
 
 def _rows(
@@ -159,7 +209,7 @@ def _texts(model: Any, request: Request, shared: dict[str, Any]) -> tuple[TextEx
     flags = request.flags.for_texts
     explainer = TextExplainer(
         model,
-        unit=flags.unit,
+        unit=cast(Any, str(flags.unit)),
         tokenizer=flags.tokenizer,
         positional=flags.positional,
         mask=flags.mask or "",

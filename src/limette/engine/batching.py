@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, cast, final
+from typing import Any, TypeVar, cast, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,8 @@ from limette.models.protocol import Decider, Decision, Model
 from limette.models.remote.receipt import Receipt
 from limette.neighborhoods.base import Neighborhood
 from limette.threads import user_blas_threads
+
+_T = TypeVar("_T")
 
 _MAX_ROWS = 16_384
 # Large inputs go in small batches, which stay in the cache and keep a network's activations small.
@@ -90,6 +92,22 @@ class Sender:
                 failures, last_owed = failures + 1 if owed == last_owed else 1, owed
                 if failures == ATTEMPTS or is_given_up(error):
                     raise
+
+    def spend(self, call: Callable[[], _T]) -> _T:
+        """Count a call on one input whose answer is no numbers, and make it as their caller."""
+        self.sent += 1
+        with user_blas_threads(), self.caller.calling():
+            return call()
+
+    def spend_insisting(self, call: Callable[[], _T]) -> _T:
+        """As `insist` is to `send`."""
+        for _ in range(ATTEMPTS - 1):
+            try:
+                return self.spend(call)
+            except Exception as error:
+                if is_given_up(error):
+                    raise
+        return self.spend(call)
 
     def call(self, model: Model, build: Callable[[slice], Any], count: int, size: int) -> Floats:
         """The outputs at inputs of `size` bytes each, of which `build` makes any batch."""

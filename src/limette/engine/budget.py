@@ -24,6 +24,8 @@ def growth(fit: Fit, sample: WeightedSample, calls: int, options: Options) -> fl
     rule = stopping_rule(options)
     too_few = sample.effective < min(_ENOUGH_SAMPLES, rule.first_round)
     # What has not moved yet may still do so.
+    if fit.solution is None and rule.slight and calls >= rule.thorough:
+        return 1
     if fit.solution is None or sample.unsampled or too_few:
         return rule.most_growth
     # A perfect fit has no residuals to show what it has missed, so look further once.
@@ -60,7 +62,7 @@ def baseline_calls(design: Design) -> int:
 def guided_first_round(design: Design, options: Options) -> int:
     """Its calls where the model is known to be steady, and so is each rare value's own effect."""
     wanted = max(3 * FIRST_ROUND, 2 * design.features) + baseline_calls(design)
-    return options.num_samples or round_up(wanted, options.budget)
+    return options.fixed_budget or round_up(wanted, options.budget)
 
 
 def calls_to_trust_guide(fit: Fit) -> float:
@@ -73,9 +75,11 @@ def calls_to_trust_guide(fit: Fit) -> float:
     return _CALLS_BY_WEIGHT / largest if largest else math.inf
 
 
-def first_round(design: Design, options: Options) -> tuple[int, int]:
-    """Its calls, and how many of those go on the check for a random model."""
-    size = options.num_samples or round_up(_first_size(design, options), options.budget)
+def first_round(design: Design, options: Options, *, is_steady: bool = False) -> tuple[int, int]:
+    """Its calls, and how many of those go on the check for a random model, if it may be one."""
+    size = options.fixed_budget or round_up(_first_size(design, options), options.budget)
+    if is_steady:
+        return min(size, most_calls(design, options)), 0
     room = options.budget - (design.distinct_inputs or options.budget + 1)
     # Every mask is tried if that costs no more and leaves calls for the check. A fixed budget
     # need leave none.

@@ -6,7 +6,7 @@ from limette.engine.options import Options
 from limette.engine.randomness import Repeats, Verdict
 from limette.engine.stopping import is_precise, stopping_rule
 from limette.neighborhoods.base import Neighborhood
-from limette.sampling.design import CHECK_CALLS, FEW_SAMPLES
+from limette.sampling.design import CHECK_CALLS
 from limette.sampling.sample import WeightedSample
 from limette.surrogate.fit import Fit
 
@@ -24,11 +24,11 @@ def doubts(fit: Fit, sample: WeightedSample, verdict: Verdict, options: Options)
     """Each of these keeps an explanation from being settled."""
     budget, rows = options.budget_name, len(sample.weights)
     has_width = sample.baseline is None  # Shapley's kernel has none.
-    precision = stopping_rule(options).precision
+    rule = stopping_rule(options)
     if options.cut_short:
         assumed = " The intervals assume that the model is not random." * (verdict == "unknown")
         yield _CUT_SHORT[options.cut_short].format(assumed)
-    if sample.effective < FEW_SAMPLES:
+    if sample.effective < rule.fewest:
         narrow = has_width and sample.effective < rows / 4
         yield (
             f"Too few samples carry weight: they count for about {max(sample.effective, 1):.0f}, "
@@ -36,13 +36,13 @@ def doubts(fit: Fit, sample: WeightedSample, verdict: Verdict, options: Options)
             + ("Try a larger kernel_width." if narrow else f"Try a larger {budget}.")
         )
     elif fit.solution is not None and not options.cut_short and is_precise(fit, options):
-        needed = round(min(_UNSEEN / precision, _ALWAYS_ENOUGH))
+        needed = round(min(_UNSEEN / rule.precision, _ALWAYS_ENOUGH))
         if max(sample.effective, rows) < needed:
             yield (
                 f"The intervals are narrow, but {rows} samples could all have missed an effect "
                 f"that is larger than they allow. Try {budget}={needed + CHECK_CALLS} or more."
             )
-        elif fit.may_miss_levels(precision):
+        elif fit.may_miss_levels(rule.precision):
             yield (
                 "The intervals are narrow, but no sample drew some of the data's rare levels or "
                 f"missing values, which the model may make much of. Try a larger {budget}."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from limette.engine.options import Options
 from limette.engine.randomness import NO_REPEATS, NOISY, Repeats
 from limette.engine.refits import Refit, Refits, leading_columns, not_kept
 from limette.engine.shortcut import Guide
-from limette.engine.stopping import is_precise, on_budget
+from limette.engine.stopping import is_precise, on_budget, stopping_rule
 from limette.engine.targets import check_link, choose_target, find_target, predicted_labels
 from limette.engine.trials import Trier
 from limette.explanation.result import Attribution, Explanation, Label, Samples
@@ -30,6 +30,14 @@ from limette.surrogate.fit import Fit, fit_surrogate
 from limette.surrogate.links import logit, sigmoid
 from limette.surrogate.noise import Noise, average
 from limette.threads import one_blas_thread
+
+
+@runtime_checkable
+class Annotator(Protocol):
+    """A `Meaning.reduction` that has more to tell of a target than its fit does."""
+
+    def annotate(self, evidence: "Evidence", target: Target, result: Explanation) -> Explanation:
+        """The result with that added."""
 
 
 @reads_older_pickles
@@ -94,6 +102,8 @@ class Evidence:
         """What a surrogate is fitted to, and a random model's noise in that."""
 
         def through_link(outputs: Floats) -> Floats:
+            if logits and target.log_odds is not None:
+                return self._values(replace(target, reduce=target.log_odds), outputs)
             values = self._values(target, outputs)
             return logit(values, advice.LOGIT_MARGIN) if logits else values
 
@@ -142,7 +152,7 @@ class Evidence:
             outputs[target.label] = float(self._values(target, self._at_instance()).mean())
         unsettling = list(doubts(fit, sample, self.repeats.verdict, options))
         # An output that has not moved yet may still do so.
-        unmoved = fit.solution is None and not sample.exhaustive
+        unmoved = fit.solution is None and not (sample.exhaustive or stopping_rule(options).slight)
         fidelity, fidelity_stderr = fit.fidelity()
         effective = min(sample.effective, len(values))
         instance, vocabulary = neighborhood.instance, neighborhood.vocabulary
@@ -152,7 +162,7 @@ class Evidence:
             target=target.label,
             prediction=outputs[target.label],
             outputs=outputs,
-            attributions=_attributions(fit, neighborhood.feature),
+            attributions=attributions_of(fit, neighborhood.feature),
             unit="log-odds" if logits else self.meaning.unit,
             intercept=fit.intercept,
             rest=fit.rest,
@@ -173,7 +183,10 @@ class Evidence:
         notes = notes_on_evidence(fit, self.repeats, neighborhood)
         spent = on_budget(result, fit, len(values), options)
         warnings = (*self._on_instance(), *notes, *unsettling, *advised, *spent)
-        return replace(result, warnings=warnings)
+        result = replace(result, warnings=warnings)
+        if isinstance(self.meaning.reduction, Annotator):
+            return self.meaning.reduction.annotate(self, target, result)
+        return result
 
     def with_samples(self, result: Explanation) -> Explanation:
         """The result, able to show its samples and to refit them."""
@@ -217,15 +230,21 @@ class Evidence:
         self, result: Explanation, target: Target, fit: Fit, trier: Trier | None
     ) -> Iterator[str]:
         options, sample, values = self.options, self.sample, self.values(target)
-        if options.logits:
+        slight = stopping_rule(options).slight
+        if np.abs(fit.weights).max(initial=0) < slight:  # No fit could make more of so little.
+            return
+        if options.logits and target.log_odds is None:
             yield from advice.on_clipping(
                 result, values, lambda: trier.outcome({"link": "identity"}) if trier else None
             )
         if result.fidelity is None:
             yield from advice.on_constant(sample, values, options, self.neighborhood)
             return
-        yield from advice.on_screening(sample, options)
+        if not (slight and result.converged):
+            yield from advice.on_screening(sample, options)
         threshold = self.decision.threshold if self.decision else None
+        if target.reduce is not None:  # It is no class, and so has no border with another.
+            threshold = np.nan
         if faults := Faults.of(result, has_weights(fit, result.feature_count), threshold):
             untested = advice.guesses(faults, options, self.neighborhood, (sample, fit))
             trials = trier.trials(faults, result) if trier else Trials()
@@ -270,7 +289,8 @@ def read_only_samples(masks: NDArray[Any], outputs: Floats, weights: Floats) -> 
     return Samples(masks, outputs, weights)
 
 
-def _attributions(fit: Fit, describe: Callable[[int], Feature]) -> tuple[Attribution, ...]:
+def attributions_of(fit: Fit, describe: Callable[[int], Feature]) -> tuple[Attribution, ...]:
+    """Largest first."""
     numbers = zip(fit.weights.tolist(), fit.errors.tolist(), fit.widths.tolist(), strict=True)
     attributions = []
     for term, (weight, error, width) in zip(fit.terms, numbers, strict=True):

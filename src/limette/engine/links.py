@@ -36,6 +36,8 @@ def fit_with_link(
 def suits_log_odds(evidence: "Evidence", target: Target) -> bool:
     """Whether the target is a probability, of which not too much would be clipped."""
     is_probability = evidence.meaning.unit == "probability"
+    if target.log_odds is not None:
+        return is_probability
     return is_probability and clipped_share(evidence.values(target)) <= _MOST_CLIPPED
 
 

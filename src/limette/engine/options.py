@@ -1,8 +1,8 @@
 """The options of one call to `explain` or `explain_many`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from limette.errors import LimetteError, check_choice, check_count, check_positive, did_you_mean
 from limette.explanation.instances import Cell
@@ -10,6 +10,9 @@ from limette.explanation.result import Label
 from limette.older_pickles import reads_older_pickles
 from limette.surrogate.constrained import no_pairs
 from limette.surrogate.selection import Selection
+
+if TYPE_CHECKING:
+    from limette.engine.stopping import StoppingRule
 
 Link: TypeAlias = Literal["identity", "logit", "auto"]
 Tolerance: TypeAlias = float | Literal["ranking"]
@@ -65,6 +68,8 @@ class Options:
         instances: How many the call explains.
         chose_logits: What `link="auto"` has come to, once it has.
         cut_short: Set in the options of an unfinished run's result.
+        spent: The calls that were made for the instance before its run.
+        ranking_rule: Gives the explainer's own rule for `tolerance="ranking"`, if it has one.
     """
 
     settings: dict[str, Cell]
@@ -83,6 +88,8 @@ class Options:
     chose_logits: bool | None = None
     max_seconds: float | None = None
     cut_short: CutShort | None = None
+    spent: int = 0
+    ranking_rule: "Callable[[Options], StoppingRule] | None" = None
 
     def __post_init__(self) -> None:
         recorded = {name: getattr(self, name) for name in RECORDED}
@@ -162,8 +169,13 @@ class Options:
 
     @property
     def budget(self) -> int:
-        """The most inputs that the model may be sent for one instance."""
-        return self.num_samples or self.max_samples
+        """The most inputs that the model may be sent in one instance's run."""
+        return (self.num_samples or self.max_samples) - self.spent
+
+    @property
+    def fixed_budget(self) -> int | None:
+        """That, where it does not adapt."""
+        return self.budget if self.num_samples else None
 
     @property
     def budget_name(self) -> str:

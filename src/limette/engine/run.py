@@ -21,7 +21,7 @@ from limette.engine.stopping import stopping_rule
 from limette.engine.targets import choose_target, predicted_labels
 from limette.errors import LimetteError
 from limette.explanation.result import Explanation
-from limette.models.protocol import Decision, Model
+from limette.models.protocol import Decision, Model, is_known_steady
 from limette.neighborhoods.base import Neighborhood
 from limette.sampling.cache import Cache
 from limette.sampling.design import FIRST_ROUND
@@ -64,6 +64,8 @@ class Run:
         # A guide's small residuals can be believed only after more calls than a ranking takes.
         self._guide, self._least_calls = guide if options.tolerance != "ranking" else None, 0.0
         self.model, self.neighborhood, self._options = model, neighborhood, options
+        if neighborhood.calls_spent:
+            self._options = replace(options, spent=neighborhood.calls_spent)
         self.cache = Cache() if cache is None else cache
         self._answers = Answers(neighborhood, self.cache)
         self._step: _Step = self._ask_pilot
@@ -143,8 +145,11 @@ class Run:
             answers.copying = copies.pay(self.neighborhood, self._calls)
             self._draw(self._calls)
             return self._proceed("steady")
-        self._calls, self._checks = budget.first_round(self._design, options)
+        is_steady = is_known_steady(self.model)
+        self._calls, self._checks = budget.first_round(self._design, options, is_steady=is_steady)
         self._draw(self._calls - self._checks)
+        if is_steady:
+            return self._proceed("steady")
         # The check comes early in a large round, while the rest can still be spent otherwise.
         self._rows = min(self._calls - self._checks, FIRST_ROUND)
         if self._sample.exhaustive:
@@ -187,7 +192,9 @@ class Run:
         if verdict != "steady":
             return self._proceed(verdict)
         # Only where masks can run out could noise that went unseen pass for no error at all.
-        room = self._options.budget - self._calls if self._design.distinct_inputs else 0
+        options, inputs = self._options, self._design.distinct_inputs
+        is_quick_look = options.tolerance == "ranking" and (inputs or 0) > options.budget
+        room = options.budget - self._calls if inputs and not is_quick_look else 0
         more = randomness.more_rows(self._sample, outputs, values, room)
         answers.ask_again(self._sample.blocks[0], more)
         self._calls += len(more)
@@ -206,7 +213,7 @@ class Run:
             self._answers.stop_copying(self._sample.blocks)
         if verdict in NOISY and self._sample.exhaustive:
             wanted = max(stopping_rule(options).first_round, 2 * self._calls)
-            self._calls = options.num_samples or budget.round_up(wanted, options.budget)
+            self._calls = options.fixed_budget or budget.round_up(wanted, options.budget)
         return self._ask_round
 
     def _ask_round(self) -> _Step:
@@ -270,7 +277,7 @@ class Run:
             outputs,
             self.model.meaning(outputs) if whole else self._meaning,
             options,
-            answers.answered,
+            answers.answered + options.spent,
             answers.decision,
             Repeats.of(rows[among], again[among], batches[among], self._verdict),
             None if answers.columns is None else (answers.columns, answers.instance[0]),

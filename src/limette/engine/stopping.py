@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from limette.engine.options import MAX_SAMPLES, Options
 from limette.explanation.result import Explanation
-from limette.sampling.design import FIRST_ROUND
+from limette.sampling.design import FEW_SAMPLES, FIRST_ROUND
 from limette.surrogate.fit import Fit
 from limette.surrogate.ranking import expected_loss
 
@@ -26,6 +26,8 @@ class StoppingRule:
             model may make much of, and fewer rows would not show it.
         most_growth: From one round to the next.
         planned_for: The most calls that a design should make its choices for.
+        fewest: So many effective samples are the least that can settle anything.
+        slight: Weights below this do not matter, and most are expected to be such. 0 where any may.
     """
 
     excess: Callable[[Fit], float]
@@ -35,6 +37,8 @@ class StoppingRule:
     first_for_values: float
     most_growth: float
     planned_for: int
+    fewest: int = FEW_SAMPLES
+    slight: float = 0.0
 
 
 _RANKING = StoppingRule(
@@ -51,7 +55,7 @@ _RANKING = StoppingRule(
 def stopping_rule(options: Options) -> StoppingRule:
     """That of their tolerance."""
     if (tolerance := options.tolerance) == "ranking":
-        return _RANKING
+        return options.ranking_rule(options) if options.ranking_rule else _RANKING
     thorough = min(100 / tolerance, 4 * FIRST_ROUND)
     return StoppingRule(
         excess=lambda fit: fit.relative_width() / tolerance,

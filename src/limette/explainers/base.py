@@ -3,14 +3,15 @@
 import inspect
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from limette.engine.batching import Sender
 from limette.engine.many.job import Job
 from limette.engine.options import Link, Options, Tolerance
 from limette.engine.pacing import Pacer
+from limette.engine.preparation import Preparation
 from limette.engine.run import Run
 from limette.engine.shortcut import Shortcut
 from limette.errors import LimetteError, check_choice, check_count, check_positive
@@ -24,16 +25,20 @@ from limette.sampling.kernels import Kernel
 from limette.surrogate.constrained import no_pairs
 from limette.surrogate.selection import Selection
 
+# From `progress` to a run that has sent no sample yet.
+_Start: TypeAlias = Callable[[bool | None], Pacer]
+
 
 class Explainer(ABC):
     """Explains a model's predictions on one kind of data."""
 
     _default_max_samples = 8192
     _shortcut: Shortcut | None = None
+    _preparation: Preparation | None = None
 
     def __init__(
         self,
-        model: Model,
+        model: Model | None,
         kernel_width: float | None,
         batch_size: int | None,
         kernel: Literal["shapley"] | None = None,
@@ -61,7 +66,7 @@ class Explainer(ABC):
         """Explain the model's prediction for one instance.
 
         Args:
-            instance: A row, a text or an image.
+            instance: A row, a text, an image or a prompt.
             target: The label to explain, or its position where no label is an integer. By
                 default the predicted class, or a regression's first output.
             num_features: How many features to show; None for all.
@@ -102,7 +107,7 @@ class Explainer(ABC):
             seed=seed,
         )
         begun = self._begin(instance, options)
-        return begun if isinstance(begun, Explanation) else begun.finish(progress)
+        return begun if isinstance(begun, Explanation) else begun(progress).finish(progress)
 
     def rounds(self, instance: Any, **options: Any) -> Iterator[Explanation]:
         """Ever more precise explanations, of which the last is what `explain` gives.
@@ -114,12 +119,18 @@ class Explainer(ABC):
             instance: As in `explain`.
             **options: Those of `explain`. Progress is shown only if it is asked for.
         """
-        call = inspect.signature(self.explain).bind(instance, **options)
+        call = inspect.signature(Explainer.explain).bind(self, instance, **options)
         call.apply_defaults()
         progress = bool(call.kwargs["progress"])
         given = {name: value for name, value in call.kwargs.items() if name != "progress"}
         begun = self._begin(instance, self._checked_options(**given))
-        return iter([begun]) if isinstance(begun, Explanation) else begun.rounds(progress)
+        if isinstance(begun, Explanation):
+            return iter([begun])
+
+        def each() -> Iterator[Explanation]:
+            yield from begun(progress).rounds(progress)
+
+        return each()
 
     def explain_many(
         self,
@@ -185,6 +196,7 @@ class Explainer(ABC):
             neighborhoods=self._neighborhoods,
             model_for=self._model_for,
             shortcut=self._shortcut,
+            preparation=self._preparation,
             options=replace(options, instances=len(collected)),
             batch_size=self._batch_size,
             skips=on_error == "skip",
@@ -194,16 +206,25 @@ class Explainer(ABC):
             self._check_all(collected)
         return explain_all(job, collected, executor, checkpoint, progress)
 
-    def _begin(self, instance: Any, options: Options) -> Explanation | Pacer:
-        """The explanation if it needs no sampling, or else its run, before any sample is sent."""
+    def _begin(self, instance: Any, options: Options) -> Explanation | _Start:
+        """The explanation if it needs no sampling, or else what starts its run."""
         began, neighborhood = time.monotonic(), self._neighborhood(instance)
         start, sender = None, Sender(self._batch_size)
         if self._shortcut is not None:
             start = self._shortcut.take_one(neighborhood, options, sender)
         if isinstance(start, Explanation):
             return start
-        run = Run(self._model_for(neighborhood), neighborhood, options, guide=start)
-        return Pacer(run, sender, began)
+
+        def pacer(progress: bool | None) -> Pacer:
+            def finish(run: Run) -> Explanation:
+                return Pacer(run, sender, began).finish(progress)
+
+            own = neighborhood
+            if self._preparation is not None:
+                own = self._preparation.prepare(own, options, sender.spend, finish)
+            return Pacer(Run(self._model_for(own), own, options, guide=start), sender, began)
+
+        return pacer
 
     def _checked_options(self, **given: Any) -> Options:
         options = Options.checked(self._all_settings(), self._default_max_samples, **given)
@@ -230,6 +251,7 @@ class Explainer(ABC):
 
     def _model_for(self, neighborhood: Neighborhood) -> Model:
         """The model, bound to this instance where its outputs depend on it."""
+        assert self._model is not None
         return self._model
 
     def _check_all(self, instances: Any) -> None:  # noqa: B027

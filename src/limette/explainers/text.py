@@ -12,9 +12,7 @@ from limette.models.pipelines import wants_logits
 from limette.models.predictor import Activation, TaskType
 from limette.models.text_pipeline import TextPipeline, is_text_pipeline
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
-from limette.neighborhoods.text.tokens import Tokenizer, TokenUnit, token_finder
-
-MAX_CHARACTERS = 2_000_000
+from limette.neighborhoods.text.tokens import MAX_CHARACTERS, Tokenizer, TokenUnit, token_finder
 
 
 @final

@@ -138,6 +138,53 @@ class ImageInstance(Instance):
         )
 
 
+class Document(NamedTuple):
+    """A document or a message: its title or role, and where it lies in the sources' text."""
+
+    title: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class PromptInstance(Instance):
+    """A question, its sources and the answer.
+
+    Attributes:
+        question: Empty where none stands apart from the sources.
+        text: All the documents, with a blank line between two. Attributions point into it with
+            their `spans`.
+        documents: In their order. An attribution's `value` is a position among these.
+        answer: The whole answer, with any space that the model began it with.
+        is_given: Whether the user gave the answer.
+        focus: The stretches of `text` whose sources have weights of their own, if not all have.
+
+    Examples:
+        >>> import limette
+        >>> explainer = limette.PromptExplainer(lambda prompts: ["Lyon"] * len(prompts))
+        >>> instance = explainer.explain({"question": "Where?", "context": "In Lyon."}).instance
+        >>> instance.text, instance.answer
+        ('In Lyon.', 'Lyon')
+    """
+
+    kind: ClassVar[str] = "prompt"
+    naming: ClassVar = "quoted"
+    question: str
+    text: str
+    documents: tuple[Document, ...]
+    answer: str
+    is_given: bool
+    focus: tuple[tuple[int, int], ...] | None = None
+
+    def default_vocabulary(self, options: Mapping[str, Cell]) -> Vocabulary:
+        return vocabulary.of_prompt(str(options.get("unit", "sentence")))
+
+    def fingerprint(self) -> bytes:
+        """Of what the user gave, as a random model would not give its answer again."""
+        given = self.answer.strip() if self.is_given else None
+        return ascii([self.question, self.text, self.documents, given]).encode()
+
+
 @dataclass(frozen=True, slots=True)
 class CompositeInstance(Instance):
     """Several parts that the model reads together, such as a row and a review."""

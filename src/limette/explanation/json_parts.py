@@ -8,9 +8,11 @@ import numpy as np
 from limette.explanation.instances import (
     Cell,
     CompositeInstance,
+    Document,
     ImageInstance,
     Instance,
     Part,
+    PromptInstance,
     TableInstance,
     TextInstance,
     by_kind,
@@ -95,6 +97,45 @@ class _Image(_Form, tag=ImageInstance.kind):
         return ImageInstance(unpack_preview(self.preview), segments, self.crop)
 
 
+class _Document(msgspec.Struct):
+    title: str
+    start: Count
+    end: Count
+
+
+class _Prompt(_Form, tag=PromptInstance.kind):
+    question: str
+    text: str
+    documents: list[_Document]
+    answer: str
+    is_given: bool
+    focus: tuple[tuple[Count, Count], ...] | None
+
+    @staticmethod
+    def write(instance: PromptInstance) -> dict[str, Any]:
+        return {
+            "question": instance.question,
+            "text": instance.text,
+            "documents": [document._asdict() for document in instance.documents],
+            "answer": instance.answer,
+            "is_given": instance.is_given,
+            "focus": None if instance.focus is None else list(map(list, instance.focus)),
+        }
+
+    def read(self) -> PromptInstance:
+        documents = tuple(Document(own.title, own.start, own.end) for own in self.documents)
+        edges = [edge for own in documents for edge in (own.start, own.end)] + [self.length]
+        if edges != sorted(edges):
+            raise ValueError("'documents' do not follow each other within the text")
+        return PromptInstance(
+            self.question, self.text, documents, self.answer, self.is_given, self.focus
+        )
+
+    @property
+    def length(self) -> int:
+        return len(self.text)
+
+
 class _Part(msgspec.Struct):
     name: str
     start: Count
@@ -121,7 +162,7 @@ class _Composite(_Form, tag=CompositeInstance.kind):
 
 
 # The table of kinds. Each form is tagged with its own.
-InstanceForm: TypeAlias = _Text | _Table | _Image | _Composite
+InstanceForm: TypeAlias = _Text | _Table | _Image | _Prompt | _Composite
 _FORMS = {form.__struct_config__.tag: form for form in get_args(InstanceForm)}
 
 

@@ -11,7 +11,7 @@ from limette.errors import LimetteError
 from limette.explanation.instances import Cell
 from limette.explanation.json_parts import Count, InstanceForm
 from limette.explanation.json_writing import FORMAT_VERSION
-from limette.explanation.result import Attribution, Explanation, Label, Unit
+from limette.explanation.result import AnswerSentence, Attribution, Explanation, Label, Unit
 from limette.explanation.vocabulary import Vocabulary
 
 _Number: TypeAlias = float | Literal["Infinity", "-Infinity", "NaN"]
@@ -100,6 +100,16 @@ class _Attribution(msgspec.Struct):
         )
 
 
+class _Sentence(msgspec.Struct):
+    span: tuple[Count, Count]
+    attributions: list[_Attribution]
+    from_memory: bool
+
+    def read(self, length: int, feature_count: int) -> AnswerSentence:
+        attributions = tuple(item.read(length, feature_count) for item in self.attributions)
+        return AnswerSentence(self.span, attributions, self.from_memory)
+
+
 class _Explanation(msgspec.Struct):
     target: Label
     prediction: _Number
@@ -122,6 +132,8 @@ class _Explanation(msgspec.Struct):
     effective_samples: Count | None = None
     vocabulary: Vocabulary | None = None
     exact: bool = False
+    sentences: tuple[_Sentence, ...] = ()
+    from_memory: bool = False
 
     def read(self) -> Explanation:
         labels, length = self.labels, self.instance.length
@@ -155,4 +167,6 @@ class _Explanation(msgspec.Struct):
             effective_samples=self.effective_samples,
             _vocabulary=self.vocabulary,
             exact=self.exact,
+            sentences=tuple(own.read(length, self.feature_count) for own in self.sentences),
+            from_memory=self.from_memory,
         )

@@ -48,6 +48,17 @@ def to_dict(explanation: Explanation) -> dict[str, Any]:
         form["vocabulary"] = asdict(explanation._vocabulary)
     if explanation.exact:
         form["exact"] = True
+    if explanation.sentences:
+        form["sentences"] = [
+            {
+                "span": list(sentence.span),
+                "attributions": [_attribution(item) for item in sentence.attributions],
+                "from_memory": sentence.from_memory,
+            }
+            for sentence in explanation.sentences
+        ]
+    if explanation.from_memory:
+        form["from_memory"] = True
     return form
 
 

@@ -30,7 +30,7 @@ class Attribution:
 
     Attributes:
         features: The feature's position, as a tuple. A pair has two.
-        name: The column's name, the token, or the segment's label in `segments`.
+        name: The column's name, the token, the source's text, or the segment's label in `segments`.
             A pair's name is its members' names, joined by " & ".
         description: The feature for people, such as `Age = 29`.
         concept: What stands for the same thing in other instances' explanations: a word, or a
@@ -40,8 +40,8 @@ class Attribution:
             steady model.
         low: Lower end of the 95% interval for the weight that endless sampling would give.
         high: Its upper end.
-        value: Tables: the row's value.
-        spans: Text: the (start, end) character offsets of each occurrence.
+        value: Tables: the row's value. Prompts: the position of the source's document.
+        spans: Texts and prompts: the (start, end) character offsets of each occurrence.
 
     Examples:
         >>> import limette
@@ -61,6 +61,29 @@ class Attribution:
     high: float
     value: Cell = None
     spans: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerSentence:
+    """One sentence of a language model's answer, with its own sources.
+
+    Attributes:
+        span: Its (start, end) character offsets in `instance.answer`.
+        attributions: As `for_target` would give them for it.
+        from_memory: As in `Explanation`.
+
+    Examples:
+        >>> import limette
+        >>> def recite(prompts):
+        ...     return [" ".join(s for s in ("Tea.", "Jam.") if s in p) for p in prompts]
+        >>> exp = limette.PromptExplainer(recite).explain("Jam. Salt. Tea.")
+        >>> [sentence.attributions[0].name for sentence in exp.sentences]
+        ['Tea.', 'Jam.']
+    """
+
+    span: Span
+    attributions: tuple[Attribution, ...]
+    from_memory: bool
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -145,6 +168,8 @@ class Explanation:
             or the weights are exact.
         exact: Whether the weights were worked out from the model's trees or coefficients, with no
             sampling. `samples` are then drawn when they are first read.
+        sentences: Prompts: where the target is an answer of several sentences, those.
+        from_memory: Prompts: whether the model gives the target without any source too.
 
     Examples:
         >>> import limette
@@ -179,6 +204,8 @@ class Explanation:
     # None where the instance's kind and the options imply it.
     _vocabulary: Vocabulary | None = None
     exact: bool = field(default=False, compare=False)
+    sentences: tuple[AnswerSentence, ...] = ()
+    from_memory: bool = False
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:
@@ -191,7 +218,10 @@ class Explanation:
         return self._vocabulary or self.instance.default_vocabulary(self.options)
 
     def for_target(self, label: Label) -> "Explanation":
-        """Another label's explanation from the same samples, with no model call."""
+        """Another label's explanation from the same samples, with no model call.
+
+        For a prompt, the label is any phrase of the answer.
+        """
         if self._refit is None:
             raise _no_samples(f"explain(instance, target={label!r})")
         return replace(self._refit(label), samples=self.samples)

@@ -53,6 +53,19 @@ def of_text(token: str, masked: bool) -> Vocabulary:
     return Vocabulary(instance="text", feature=token, off="masked" if masked else "removed")
 
 
+@cache
+def of_prompt(source: str) -> Vocabulary:
+    """For a prompt whose features are called `source`."""
+    return Vocabulary(
+        instance="prompt",
+        feature=source,
+        off="removed",
+        weight=f"A weight is what the {source} adds, against the same prompt without it, "
+        "while the others come and go.",
+        heading="The sources",
+    )
+
+
 OF_IMAGE = Vocabulary(instance="image", feature="segment", off="hidden", heading="The picture")
 OF_VALUES = Vocabulary(
     instance="row",

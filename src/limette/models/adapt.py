@@ -113,9 +113,14 @@ def _recognise(model: Any, task: TaskType | None, *, named: bool, raw: bool) -> 
     if is_instance(model, "transformers.pipelines.base", "Pipeline"):
         raise LimetteError(
             f"This explainer cannot run a {type(model).__name__}. Use TextExplainer for a "
-            "text-classification pipeline and ImageExplainer for image-classification. For another "
-            "task, or a subclass, pass a function that returns the pipeline's scores."
+            "text-classification pipeline, ImageExplainer for image-classification and "
+            "PromptExplainer for text-generation. For another task, or a subclass, pass a function "
+            "that returns the pipeline's scores."
         )
+    if is_instance(model, "limette.models.language.network", "Pretrained") or is_instance(
+        model, "limette.models.language.chat", "Chat"
+    ):
+        raise LimetteError("This model answers with text, not with scores. Use PromptExplainer.")
     if inspect.ismethod(model):
         # `model.predict_proba` still has its owner's labels.
         owner = model.__self__

@@ -17,11 +17,13 @@ class Target:
         label: Its name.
         columns: The outputs that it reads.
         reduce: From those, as (n, columns), to n numbers in the model's unit. None for one column.
+        log_odds: Likewise to a probability's log-odds, where those can be had with no clipping.
     """
 
     label: Label
     columns: tuple[int, ...]
     reduce: Callable[[Floats], Floats] | None = None
+    log_odds: Callable[[Floats], Floats] | None = None
 
     def values(self, outputs: Floats, kept: Ints | None = None) -> Floats:
         """Its value at each row. `kept` lists the columns that `outputs` has, if not all."""
@@ -77,6 +79,11 @@ class Model(Protocol):
 
     def meaning(self, outputs: Floats) -> Meaning:
         """Read the columns, given every output seen for an instance."""
+
+
+def is_known_steady(model: Model) -> bool:
+    """Whether it vouches, by `is_steady`, for giving one input the same outputs every time."""
+    return getattr(model, "is_steady", False) is True
 
 
 class Decider(Protocol):

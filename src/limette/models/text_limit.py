@@ -8,7 +8,7 @@ from typing import Any, final
 from limette.models.inference import placement
 
 # A tokenizer that knows no limit reports 1e30.
-_NO_LIMIT = 10**9
+NO_LIMIT = 10**9
 _POSITION_TABLE = re.compile(r"(?<!rel_)(?<!relative_)pos(?!t)|wpe")
 
 
@@ -30,7 +30,7 @@ class TokenLimit:
         if positions and unused is not None:
             positions -= unused + 1
         limits = positions, tokenizer.model_max_length
-        self.stated = next((int(n) for n in limits if n and 0 < n < _NO_LIMIT), None)
+        self.stated = next((int(n) for n in limits if n and 0 < n < NO_LIMIT), None)
         self._module = module
         self._binds: bool | None = None
 

@@ -7,14 +7,14 @@ import jinja2
 from markupsafe import Markup
 
 from limette.explanation.result import Attribution, Explanation
-from limette.render import chart, formats, palette, parts, wording
-from limette.render.headline import headline
+from limette.render import chart, formats, palette, wording
+from limette.render.layouts import layout_of
 from limette.render.trust import trust
 
 
 def to_html(explanation: Explanation) -> str:
     """A whole document."""
-    title = "".join(phrase.text for phrase in headline(explanation))
+    title = "".join(phrase.text for phrase in layout_of(explanation).headline())
     return page(title, fragment(explanation))
 
 
@@ -41,33 +41,32 @@ def stylesheet() -> Markup:
 
 def fragment(explanation: Explanation) -> Markup:
     """One explanation, without styles."""
-    drawn = chart.bars(explanation)
-    steps = chart.steps(explanation, drawn)
-    singles = [bar.item.features[0] for bar in drawn if not bar.is_pair]
-    slots = {position: slot for slot, position in enumerate(singles)}
+    layout, drawn = layout_of(explanation), chart.bars(explanation)
+    steps = layout.steps(drawn)
+    slots = {position: slot for slot, position in enumerate(layout.linked(drawn))}
 
     def classes(item: Attribution) -> str:
         """Its sign, and a class for each member, shared by all that lights up together."""
         sign = ["lm-up"] if item.weight > 0 else ["lm-down"] if item.weight < 0 else []
         return " ".join(sign + [f"lm-{slots[at]}" for at in item.features if at in slots])
 
-    outputs = chart.top_outputs(explanation)
     is_share = explanation.unit in ("probability", "log-odds")
     html = (
         environment()
-        .get_template("explanation.html")
+        .get_template(layout.template)
         .render(
             explanation=explanation,
             wording=wording,
             classes=classes,
-            outputs=outputs,
+            layout=layout,
+            outputs=layout.outputs(),
             output_axis=chart.Axis(0, 1) if is_share else None,
             bars=drawn,
             weight_axis=chart.weight_axis(drawn),
             steps=steps,
             step_axis=chart.step_axis(steps),
             words=wording.vocabulary(explanation),
-            views=parts.views(explanation, drawn),
+            views=layout.views(drawn),
         )
     )
     return Markup(html)
@@ -83,7 +82,7 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(palette=palette, headline=headline, trust=trust)
+    templates.globals.update(palette=palette, trust=trust)
     templates.filters.update(
         cell=formats.cell,
         short=formats.short,

@@ -9,11 +9,10 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from limette.explanation.result import Explanation
-from limette.render import chart, palette, parts, wording
+from limette.explanation.result import Explanation, Label
+from limette.render import chart, palette, wording
 from limette.render.formats import runs_leftward, short, visible
-from limette.render.headline import headline
-from limette.render.trust import trust
+from limette.render.layouts import layout_of
 
 _MAX_WIDTH = 100
 _MIN_WIDTH = 40
@@ -46,21 +45,24 @@ def to_text(explanation: Explanation) -> str:
 
 def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Text]:
     """Paragraphs and lines. They are `Text`, never `str`, so nothing is read as markup."""
-    drawn = chart.bars(explanation)
-    yield Text.assemble(*map(_phrase, headline(explanation)))
-    if len(explanation.outputs) > 1:
-        yield _outputs(explanation)
+    layout, drawn = layout_of(explanation), chart.bars(explanation)
+    yield Text.assemble(*map(_phrase, layout.headline()))
+    if outputs := layout.outputs():
+        yield _outputs(explanation, outputs)
+    if preamble := layout.preamble():
+        yield Text()
+        yield from (Text.assemble((f"{name}:", "bold"), f" {line}") for name, line in preamble)
     yield Text()
-    yield Text(f"Weights, in {wording.quantity(explanation)}", "bold")
-    yield from _chart(drawn, chart.steps(explanation, drawn), width)
+    yield Text(f"Weights, in {layout.quantity()}", "bold")
+    yield from _chart(drawn, layout.steps(drawn), width)
     yield Text()
-    yield Text(" ".join(wording.reading_notes(explanation, len(drawn))), "dim")
+    yield Text(" ".join(layout.reading_notes(len(drawn))), "dim")
     yield Text()
-    for title, (figure, words) in trust(explanation).items():
+    for title, (figure, words) in layout.trust().items():
         yield Text.assemble((f"{title}: {figure}.", "bold"), f" {words}")
     for warning in explanation.warnings:
         yield Text.assemble(("Warning:", "bold yellow"), f" {visible(warning)}")
-    for view in parts.views(explanation, drawn):
+    for view in layout.views(drawn):
         yield from view.terminal(coloured)
 
 
@@ -70,8 +72,8 @@ def _phrase(phrase: wording.Phrase) -> tuple[str, str]:
     return phrase.text, "" if phrase.role == "plain" else "bold"
 
 
-def _outputs(explanation: Explanation) -> Text:
-    top, write = chart.top_outputs(explanation), wording.output_format(explanation)
+def _outputs(explanation: Explanation, top: Sequence[tuple[Label, float]]) -> Text:
+    write = wording.output_format(explanation)
     parts = [
         f"{wording.output_name(explanation, label)} ({write(output)})" for label, output in top
     ]
@@ -94,7 +96,8 @@ def _chart(drawn: Sequence[chart.Bar], steps: Sequence[chart.Step], width: int) 
         line = Text(f"  {_fitted(name, labels)}  {bar.weight:>{figures}}")
         line.append(f"{bar.margin:>{margins}}  ", "dim")
         yield line + _bar(bar.item.weight, axis, track)
-    yield Text()
+    if steps:
+        yield Text()
     for step in steps:
         style = "bold" if step.role in ("surrogate", "model") else ""
         yield Text(f"  {_fitted(step.label, labels)}  {step.figure:>{figures}}", style)

@@ -63,7 +63,7 @@ def _sampling(explanation: Explanation) -> tuple[str, str]:
     if widest == 0:
         return calls, "Settled: the weights show no sampling error."
     if widest < largest < math.inf:
-        settled = f"Settled: every weight shown is known to {_within(widest / largest)}."
+        settled = f"Settled: every weight shown is known to {within(widest / largest)}."
     else:
         settled = "Settled: the intervals are as narrow as was asked."
     return calls, settled + _unseen(explanation.effective_samples)
@@ -86,7 +86,7 @@ def _ranking(explanation: Explanation, relative_width: float) -> str:
     elif others and _may_swap(leaders[-1], others[0]):
         names = "".join(phrase.text for phrase in listed(explanation, [leaders[-1], others[0]]))
         sentences.append(f"It is close between {names}.")
-    sizes = f"known to {_within(relative_width)}" if relative_width < 1 else "hardly known"
+    sizes = f"known to {within(relative_width)}" if relative_width < 1 else "hardly known"
     sentences.append(f"Sizes are {sizes}, so where intervals overlap, the order is not settled.")
     return " ".join(sentences)
 
@@ -96,7 +96,8 @@ def _may_swap(ahead: Attribution, behind: Attribution) -> bool:
     return abs(ahead.weight) - abs(behind.weight) < reach
 
 
-def _within(share: float) -> str:
+def within(share: float) -> str:
+    """A share of the largest weight, rounded up."""
     return f"within {math.ceil(share * 100 - 1e-9) or 1}% of the largest"
 
 

@@ -1,5 +1,7 @@
 """Endless sequences of masks, each the same however it is cut up."""
 
+from typing import Protocol
+
 import numpy as np
 
 from limette.arrays import Bools, Floats, Ints, row_blocks
@@ -13,6 +15,13 @@ def count_proposal(law: CountLaw) -> Floats:
     """
     proposal = law.count_weights * np.sqrt(law.leverage() * np.arange(law.features + 1))
     return np.asarray(proposal / proposal.sum())
+
+
+class Source(Protocol):
+    """One such sequence."""
+
+    def take(self, rows: int) -> tuple[Bools, Ints]:
+        """The next rows of `off`, and their counts."""
 
 
 class MaskSource:

@@ -14,7 +14,7 @@ from limette.sampling.cells import BasisFunctions, CellShares, Coding, TrainingS
 from limette.sampling.design import CHECK_CALLS, FEW_SAMPLES, FIRST_ROUND, MOST_DRAWN
 from limette.sampling.kernels import Kernel
 from limette.sampling.laws import CountLaw, log_binomials
-from limette.sampling.mask_sources import BalancedSource, MaskSource, count_proposal
+from limette.sampling.mask_sources import BalancedSource, MaskSource, Source, count_proposal
 from limette.sampling.perturbations import Block, Perturbations
 from limette.sampling.sample import Baseline, WeightedSample, balanced
 from limette.sampling.shapley import ShapleyLaw
@@ -25,7 +25,7 @@ _TOO_FEW_TO_DRAW = 8
 # Fair coins serve a law for which they are worth this share of as many masks drawn from it.
 _CLOSE_TO_FAIR = 0.7
 # Instances of one size share a law, and what has been worked out for it.
-_KEPT_DESIGNS = 16
+KEPT_DESIGNS = 16
 # A text's distance is this many times the cosine distance.
 TEXT_DISTANCE_UNIT = 100
 
@@ -35,7 +35,7 @@ def text_log_weights(features: int, kernel: Kernel) -> Floats:
     return kernel.cosine_log_weights(features, 25, TEXT_DISTANCE_UNIT)
 
 
-@lru_cache(_KEPT_DESIGNS)
+@lru_cache(KEPT_DESIGNS)
 def text_design(features: int, kernel: Kernel) -> "MaskDesign":
     """Masks that remove a uniform number of features."""
     if kernel.is_shapley:
@@ -43,7 +43,7 @@ def text_design(features: int, kernel: Kernel) -> "MaskDesign":
     return MaskDesign(CountLaw(text_log_weights(features, kernel)))
 
 
-@lru_cache(_KEPT_DESIGNS)
+@lru_cache(KEPT_DESIGNS)
 def image_design(features: int, kernel: Kernel) -> "MaskDesign":
     """Masks that keep each feature with probability one half."""
     if kernel.is_shapley:
@@ -134,7 +134,7 @@ class MaskDesign:
             return False
         return bool(self.law.count_weights**2 @ (1 / self._fair_coins()) < 1 / _CLOSE_TO_FAIR)
 
-    def _source(self, seed: int, paired: bool) -> tuple[Floats, MaskSource | BalancedSource]:
+    def _source(self, seed: int, paired: bool) -> tuple[Floats, Source]:
         """The chance of drawing each count, and the masks."""
         if paired:
             return self._fair_coins(), BalancedSource(self.features, seed)
@@ -162,9 +162,7 @@ class MaskDesign:
             counts = np.column_stack([counts, d - counts]).ravel()
         return off, counts, included
 
-    def _distinct(
-        self, source: MaskSource | BalancedSource, wanted: int, paired: bool
-    ) -> tuple[Bools, Ints, int]:
+    def _distinct(self, source: Source, wanted: int, paired: bool) -> tuple[Bools, Ints, int]:
         """The instance and the source's first distinct masks, and how many draws they took."""
         seen = {bytes(-(-self.features // 8))}
         masks, counts = [np.zeros((1, self.features), dtype=bool)], [np.zeros(1, dtype=np.intp)]
@@ -199,7 +197,7 @@ class ShapleyMaskDesign(MaskDesign):
     def _pairs_up(self, calls: int) -> bool:
         return True
 
-    def _source(self, seed: int, paired: bool) -> tuple[Floats, MaskSource | BalancedSource]:
+    def _source(self, seed: int, paired: bool) -> tuple[Floats, Source]:
         # A mask is as likely as its complement, and the two ends are there already.
         proposal = self.law.count_weights * np.sqrt(self.law.leverage())
         proposal[[0, -1]] = 0

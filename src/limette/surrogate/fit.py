@@ -54,6 +54,7 @@ class Fit:
         unseen: The most by which rare levels that were never drawn could move a weight.
         score: The R² of weights that were fitted elsewhere.
         unselected: The `solution` with every feature in it, where a selection left some out.
+        unit: The size of a standard unit.
     """
 
     terms: tuple[tuple[int, ...], ...]
@@ -68,6 +69,7 @@ class Fit:
     unseen: float = 0.0
     score: float | None = None
     unselected: Solution | None = None
+    unit: float = 1.0
 
     def relative_width(self) -> float:
         """The widest half-width over the largest weight."""
@@ -245,4 +247,5 @@ def fit_surrogate(
         # Only a probability has a bound on how far one level can move it.
         unseen=sample.undrawn_share if probabilities or not sample.undrawn_share else np.inf,
         unselected=unselected,
+        unit=unit,
     )

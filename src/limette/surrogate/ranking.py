@@ -14,10 +14,11 @@ _CONTENDERS = 128
 _DRAWS = 512
 
 
-def expected_loss(fit: Fit) -> float:
+def expected_loss(fit: Fit, least: float = 0.0) -> float:
     """The share of the true leaders' weight that those shown are expected to lack, signs counted.
 
-    Features that nearly tie cost next to nothing if they swap, so they keep no run going.
+    Features that nearly tie cost next to nothing if they swap, so they keep no run going. Where
+    the leaders together have under the `least` weight, it is a share of that.
     """
     solution = fit.unselected or fit.solution
     if solution is None:
@@ -31,7 +32,8 @@ def expected_loss(fit: Fit) -> float:
     # Each row is what the true weights might be, with the sign that is shown taken as positive.
     truths = sizes[contenders] + spreads * _normal_draws()[:, : len(contenders)]
     best = np.sort(np.abs(truths), axis=1)[:, -shown:].sum(axis=1)
-    return max(float(np.mean(1 - truths[:, :shown].sum(axis=1) / best)), 0.0)
+    shares = (best - truths[:, :shown].sum(axis=1)) / np.maximum(best, least / fit.unit)
+    return max(float(shares.mean()), 0.0)
 
 
 @cache

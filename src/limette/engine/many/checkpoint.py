@@ -170,6 +170,8 @@ class Checkpoint:
             for position, neighborhood in enumerate(job.neighborhoods(chunk), first):
                 if _digest(neighborhood.instance) != digests[position]:
                     self._refuse(f"is from other inputs: instance {position} differs")
+                if job.preparation is not None and position in probed:
+                    neighborhood = job.preparation.restore(neighborhood, saved[position])
                 if position in older and not _has_features(neighborhood, saved[position]):
                     del saved[position]
                 elif position in probed:

@@ -174,8 +174,11 @@ class Driver:
         if isinstance(neighborhood, Exception):
             return neighborhood
         try:
+            neighborhood = self._prepared(neighborhood)
             model, design = self._job.model_for(neighborhood), neighborhood.design
         except Exception as error:
+            if ends_everything(error):
+                raise
             return error
         if model is not self._model:  # One model's outputs are of no use to another.
             self._model, self._cache = model, Cache()
@@ -188,6 +191,17 @@ class Driver:
             # An image keeps its fill, its segments and its preview beside its pixels.
             size += 8 * neighborhood.input_bytes + (32 << 10)
         return _Active(position, run, Evaluation(model, run.pending()), size, self._cache.clock)
+
+    def _prepared(self, neighborhood: Neighborhood) -> Neighborhood:
+        if (preparation := self._job.preparation) is None:
+            return neighborhood
+        began = time.monotonic()
+        return preparation.prepare(
+            neighborhood,
+            self._job.options,
+            self._sender.spend_insisting,
+            lambda run: Pacer(run, self._sender, began).finish_one_of_many(),
+        )
 
     def _advance(self, active: _Active) -> Explanation | Exception | None:
         """How the run ended, or None once it needs the model."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from limette.engine.many.backlog import MAX_CHUNK
 from limette.engine.options import Options
+from limette.engine.preparation import Preparation
 from limette.engine.shortcut import Shortcut
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
@@ -19,6 +20,7 @@ class Job:
         neighborhoods: Gives those of a slice of the instances.
         model_for: Gives the model, bound to one of them.
         shortcut: The explainer's, if it has one.
+        preparation: Likewise.
         options: The call's.
         batch_size: The explainer's.
         skips: Whether to go on past an instance that fails.
@@ -28,6 +30,7 @@ class Job:
     neighborhoods: Callable[[Any], Iterable[Neighborhood]]
     model_for: Callable[[Neighborhood], Model]
     shortcut: Shortcut | None = None
+    preparation: Preparation | None = None
     options: Options
     batch_size: int | None
     skips: bool

@@ -19,6 +19,7 @@ from limette.neighborhoods.text.sentences import rejoined
 TokenUnit: TypeAlias = Literal["word", "sentence", "character"]
 Tokenizer: TypeAlias = str | re.Pattern[str] | Callable[[str], Iterable[Any]]
 
+MAX_CHARACTERS = 2_000_000
 _BREAKERS = {"word": "WordBreaker", "sentence": "SentenceBreaker", "character": "CharacterBreaker"}
 # Emoji are "other symbols", or unassigned where they are newer than Python's tables.
 _SYMBOLS = {"So", "Cn", "Co"}

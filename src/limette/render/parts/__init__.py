@@ -3,12 +3,19 @@
 import math
 from collections.abc import Sequence
 
-from limette.explanation.instances import ImageInstance, TableInstance, TextInstance, by_kind
+from limette.explanation.instances import (
+    ImageInstance,
+    PromptInstance,
+    TableInstance,
+    TextInstance,
+    by_kind,
+)
 from limette.explanation.result import Explanation
 from limette.render import wording
 from limette.render.chart import Bar
 from limette.render.parts.base import PartView
 from limette.render.parts.image import ImageView
+from limette.render.parts.prompt import PromptView
 from limette.render.parts.table import TableView
 from limette.render.parts.text import TextView
 
@@ -16,6 +23,7 @@ VIEWS: dict[str, type[PartView]] = {
     TextInstance.kind: TextView,
     TableInstance.kind: TableView,
     ImageInstance.kind: ImageView,
+    PromptInstance.kind: PromptView,
 }
 
 

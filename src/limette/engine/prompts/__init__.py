@@ -1,0 +1,1 @@
+"""What a run on a prompt needs besides: an answer, its score, and fewer sources to weigh."""

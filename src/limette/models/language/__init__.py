@@ -1,0 +1,1 @@
+"""Models that answer a prompt with text: networks in this process, and chat endpoints."""

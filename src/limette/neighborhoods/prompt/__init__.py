@@ -1,0 +1,1 @@
+"""A prompt: its sources, and what is left of it without some of them."""

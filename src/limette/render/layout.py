@@ -1,0 +1,58 @@
+"""What frames the bars in every view: of a prediction, unless a kind of instance has its own."""
+
+from collections.abc import Sequence
+
+from limette.explanation.result import Explanation, Label
+from limette.render import chart, parts, wording
+from limette.render.headline import headline
+from limette.render.parts.base import PartView
+from limette.render.trust import trust
+
+
+class Layout:
+    """The words and lists that a page, a terminal and a figure have in common.
+
+    Attributes:
+        template: The page's.
+    """
+
+    template = "explanation.html"
+
+    def __init__(self, explanation: Explanation) -> None:
+        self.explanation = explanation
+
+    def headline(self) -> list[wording.Phrase]:
+        """The opening sentence."""
+        return headline(self.explanation)
+
+    def preamble(self) -> list[tuple[str, str]]:
+        """Lines, each with its name, that follow it in a terminal and a figure."""
+        return []
+
+    def outputs(self) -> list[tuple[Label, float]]:
+        """Those worth listing beside the target's."""
+        return chart.top_outputs(self.explanation) if len(self.explanation.outputs) > 1 else []
+
+    def quantity(self) -> str:
+        """What the weights are in."""
+        return wording.quantity(self.explanation)
+
+    def reading_notes(self, drawn: int, interval: str = "The ± figure") -> list[str]:
+        """How to read so many bars."""
+        return wording.reading_notes(self.explanation, drawn, interval)
+
+    def steps(self, drawn: Sequence[chart.Bar]) -> list[chart.Step]:
+        """The sum."""
+        return chart.steps(self.explanation, drawn)
+
+    def trust(self) -> dict[str, tuple[str, str]]:
+        """Each measure of it, with a figure and its meaning."""
+        return trust(self.explanation)
+
+    def views(self, drawn: Sequence[chart.Bar]) -> list[PartView]:
+        """Of the instance's parts."""
+        return parts.views(self.explanation, drawn)
+
+    def linked(self, drawn: Sequence[chart.Bar]) -> list[int]:
+        """The features that light up on a page when they are pointed at."""
+        return [bar.item.features[0] for bar in drawn if not bar.is_pair]
