@@ -133,6 +133,7 @@ class Evidence:
             interactions=options.interactions,
             probabilities=self.meaning.unit == "probability" and not options.logits,
             noise=noise,
+            widening=stopping_rule(options).widening,
             known_control=known,
             cache=cache,
             key=(target.label, target.columns, options.logits, options.interactions > 0),

@@ -70,6 +70,7 @@ class Run:
         self._answers = Answers(neighborhood, self.cache)
         self._step: _Step = self._ask_pilot
         self._verdict: Verdict = "unknown"
+        self._owes_repeats = False
         self._blocks: Sequence[Block] = ()
 
     def pending(self) -> list[Query]:
@@ -185,20 +186,23 @@ class Run:
 
     def _judge(self) -> _Step:
         """Compare them. Answers of a few kinds agree by chance, so those get more repeats."""
-        answers, (outputs, values) = self._answers, self._pilot()
+        answers, (outputs, _) = self._answers, self._pilot()
         rows, again = answers.repeated[: self._checks // 2], answers.outputs_again()
         probabilities = self._meaning.unit == "probability"
         verdict = randomness.judge(outputs, rows, again, probabilities=probabilities)
-        if verdict != "steady":
-            return self._proceed(verdict)
         # Only where masks can run out could noise that went unseen pass for no error at all.
-        options, inputs = self._options, self._design.distinct_inputs
-        is_quick_look = options.tolerance == "ranking" and (inputs or 0) > options.budget
-        room = options.budget - self._calls if inputs and not is_quick_look else 0
-        more = randomness.more_rows(self._sample, outputs, values, room)
-        answers.ask_again(self._sample.blocks[0], more)
+        if verdict != "steady" or not self._design.distinct_inputs:
+            return self._proceed(verdict)
+        # A ranking mostly stops long before they do, and so waits to see.
+        self._owes_repeats = self._options.tolerance == "ranking"
+        return self._proceed(verdict) if self._owes_repeats else self._ask_more
+
+    def _ask_more(self) -> _Step:
+        self._owes_repeats, room = False, self._options.budget - self._calls
+        more = randomness.more_rows(self._sample, *self._pilot(), room)
+        self._answers.ask_again(self._sample.blocks[0], more)
         self._calls += len(more)
-        return self._judge_more if self.pending() else self._proceed(verdict)
+        return self._judge_more if self.pending() else self._proceed("steady")
 
     def _judge_more(self) -> _Step:
         more = slice(self._checks, None)
@@ -233,6 +237,8 @@ class Run:
     def _fit_round(self) -> _Step:
         """Fit the surrogate. Stop if it is precise enough, or the budget is spent."""
         answers, options, sample = self._answers, self._options, self._sample
+        if self._owes_repeats and sample.exhaustive:
+            return self._ask_more
         evidence = self._evidence(sample, options)
         if answers.columns is None:  # All outputs tell more of their meaning, and of their mean.
             self._meaning, self._target = evidence.meaning, evidence.target()

@@ -28,6 +28,7 @@ class StoppingRule:
         planned_for: The most calls that a design should make its choices for.
         fewest: So many effective samples are the least that can settle anything.
         slight: Weights below this do not matter, and most are expected to be such. 0 where any may.
+        widening: Of the intervals, where those that lead often do so by their errors.
     """
 
     excess: Callable[[Fit], float]
@@ -39,6 +40,7 @@ class StoppingRule:
     planned_for: int
     fewest: int = FEW_SAMPLES
     slight: float = 0.0
+    widening: float = 1.0
 
 
 _RANKING = StoppingRule(

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from limette.explanation.result import Attribution, Span, Unit
+from limette.explanation.instances import PromptInstance
+from limette.explanation.result import Attribution, Explanation, Span, Unit
 
 # Of the leading source's weight.
 _SHARE = 0.25
@@ -17,13 +18,29 @@ def locate(phrase: str, answer: str) -> Span | None:
     return found.span() if found else None
 
 
+def matters(item: Attribution, unit: Unit) -> bool:
+    """Whether a single source's weight is clear of zero, and more than slight."""
+    is_clear = len(item.features) == 1 and (item.low > 0 or item.high < 0)
+    return is_clear and abs(item.weight) >= slight_weight(unit == "log-odds")
+
+
 def supporters(attributions: Sequence[Attribution], unit: Unit) -> list[Attribution]:
     """The sources that clearly speak for a phrase, and are not dwarfed by another that does."""
-    clear = [item for item in attributions if len(item.features) == 1 and item.low > 0]
-    least = max([slight_weight(unit == "log-odds"), *(_SHARE * item.weight for item in clear)])
-    return [item for item in clear if item.weight >= least]
+    clear = [item for item in attributions if item.weight > 0 and matters(item, unit)]
+    return [item for item in clear if item.weight >= _SHARE * clear[0].weight]
 
 
 def slight_weight(in_log_odds: bool) -> float:
     """Less than this matters to nobody: half as much again in odds, or a few points of a share."""
     return 0.4 if in_log_odds else 0.03
+
+
+def origin_without_sources(result: Explanation) -> str:
+    """Where a target came from that is `from_memory`, as the end of a sentence."""
+    instance = result.instance
+    assert isinstance(instance, PromptInstance)
+    origin = "the model answered from memory"
+    # A network reads the answer up to a phrase, and may be repeating that.
+    if result.unit != "score" and not instance.answer.strip().startswith(str(result.target)):
+        origin += ", or went on from what it had said"
+    return f"if it is the model's own, {origin}" if instance.is_given else origin

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from limette.explanation.instances import PromptInstance
-from limette.explanation.phrases import locate, slight_weight, supporters
+from limette.explanation.phrases import locate, matters, origin_without_sources, supporters
 from limette.explanation.result import Attribution, Explanation, Label, Span
 from limette.render import chart, parts, wording
 from limette.render.formats import number, probability, short, visible
@@ -63,11 +63,12 @@ class AnswerLayout(Layout):
         if not (leading := supporters(explanation.attributions, explanation.unit)):
             if not explanation.from_memory:
                 opening = f"No single {self._noun} clearly speaks for the {kind} "
-                return [Phrase(opening), target, *self._against(0), Phrase(".")]
-            ending = ": the model answered from memory."
-            if self.instance.is_given:
-                ending = ": if the model gave it, it answered from memory."
-            return [Phrase(f"No source matters to the {kind} "), target, Phrase(ending)]
+                return _stopped([Phrase(opening), target, *self._against(0)])
+            verb = "speaks for" if self.choices[0].shaded else "matters to"
+            origin = Phrase(f": {origin_without_sources(explanation)}")
+            return _stopped(
+                [Phrase(f"No source {verb} the {kind} "), target, origin, *self._against(0)]
+            )
         phrases = [Phrase(f"The {kind} "), target, Phrase(" comes mostly from ")]
         for place, item in enumerate(leading[:_MOST_NAMED]):
             phrases += [Phrase(" and ")] * (place > 0) + [_mention(item)]
@@ -75,8 +76,7 @@ class AnswerLayout(Layout):
             phrases.append(Phrase(f", {wording.more(len(leading) - _MOST_NAMED, 'source')}"))
         if explanation.from_memory:
             phrases.append(Phrase(", though the model gives it with no source too"))
-        phrases += self._against(leading[0].weight)
-        return phrases if phrases[-1].text.endswith((".”", "。”")) else [*phrases, Phrase(".")]
+        return _stopped(phrases + self._against(leading[0].weight))
 
     def preamble(self) -> list[tuple[str, str]]:
         lines = [("Question", self.instance.question), (self.answer_name, self.instance.answer)]
@@ -161,16 +161,10 @@ class AnswerLayout(Layout):
         return parts.views(self.explanation, sorted(bars.values(), key=lambda b: -b.strength))[0]
 
     def _choice(self, span: Span, own: Explanation) -> Choice:
-        bars, slight = chart.bars(own), slight_weight(own.unit == "log-odds")
-        shaded = {
-            bar.item.features[0]: bar
-            for bar in bars
-            if not bar.is_pair and abs(bar.item.weight) >= slight
-            if bar.item.low > 0 or bar.item.high < 0
-        }
-        verdict = ""
+        bars, verdict = chart.bars(own), ""
+        shaded = {bar.item.features[0]: bar for bar in bars if matters(bar.item, own.unit)}
         if not supporters([bar.item for bar in bars], own.unit):
-            verdict = "No source matters." if own.from_memory else "No source stands out."
+            verdict = "It needs no source." if own.from_memory else "No source stands out."
         return Choice(span, bars, shaded, verdict)
 
     def _against(self, leader: float) -> list[Phrase]:
@@ -203,6 +197,11 @@ class AnswerLayout(Layout):
             f"Whole documents or passages were weighed first. Only the {self._noun}s of those "
             "that stood out have weights of their own."
         ]
+
+
+def _stopped(phrases: list[Phrase]) -> list[Phrase]:
+    """With a full stop, unless a quotation brings its own."""
+    return phrases if phrases[-1].text.endswith((".”", "。”")) else [*phrases, Phrase(".")]
 
 
 def _one_line(text: str) -> str:

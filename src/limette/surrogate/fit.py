@@ -135,6 +135,7 @@ def fit_surrogate(
     interactions: int = 0,
     probabilities: bool = False,
     noise: Noise | None = None,
+    widening: float = 1.0,
     known_control: Callable[[float], Control | None] | None = None,
     cache: Cache | None = None,
     key: Hashable = None,
@@ -149,6 +150,7 @@ def fit_surrogate(
         interactions: At most this many pair terms are added.
         probabilities: Whether the values are such.
         noise: A random model's, in the values.
+        widening: The least factor by which intervals allow for the choice of the largest weights.
         known_control: Gives a control variate for the values over some unit, if it can, so that
             none need be learned.
         cache: Keeps the control variate for other instances, where the design allows that.
@@ -221,8 +223,7 @@ def fit_surrogate(
         weights = switches = ends.close(weights)
         at_instance, intercept = ends.instance, ends.baseline
     errors, widths = solution.errors(shown)
-    if d > len(values):
-        widths = widths * _SELECTED
+    widths = widths * max(widening, _SELECTED if d > len(values) else 1)
     if not np.isfinite([at_instance, *widths]).all():
         raise LimetteError(
             "The fit overflowed. Check for extreme model outputs, and try a larger kernel_width."

@@ -25,7 +25,7 @@ def top_to_bottom(form):
 
 def test_each_list_sorts_by_fidelity_on_its_own_with_scripts_off(open_page):
     page = open_page(f"<meta charset=utf-8>{many()._repr_html_() * 2}", java_script_enabled=False)
-    picks, everything, _, other_report = page.locator("form").all()
+    picks, everything, _, other_report = page.locator(".lr-browser").all()
     everything.get_by_label("Lowest fidelity").check()
     assert top_to_bottom(everything) == [3, 4, 1, 6, 0, 2, 5]
     assert top_to_bottom(picks) == [0, 1, 2, 3, 4]

@@ -18,6 +18,8 @@ _MOST_WEIGHED = 64
 # More groups than the first are joined into as many as the second.
 _MOST_GROUPS, _JOINED_GROUPS = 40, 24
 _MOST_KEPT = 8
+# With fewer features a run tries every mask, and then needs many repeats to call that exact.
+_FEWEST = 6
 # A group with less than this share of the leader's weight is not looked into.
 _LEAST_SHARE = 0.15
 # A fixed budget of so many calls a source is enough to weigh them all.
@@ -49,14 +51,14 @@ def narrowed(
             max_seconds=seconds,
         )
         found = finish(Run(model, replace(neighborhood, groups=groups, calls_spent=0), glance))
-        chosen, spent = np.isin(groups, _leaders(found, groups.max())), spent + found.model_calls
+        chosen, spent = _leading(found, groups), spent + found.model_calls
     return replace(neighborhood, groups=one_each(chosen), calls_spent=spent)
 
 
 def _grouped(chosen: Bools, breaks: Ints, most: Break) -> tuple[Ints, Break]:
-    """The chosen sources, parted at the strongest breaks that part them; and the next to try."""
+    """The chosen sources, parted at the strongest breaks that are many enough; and the next."""
     own = breaks[chosen][1:]
-    level = min(most, own.max())
+    level = min(most, np.sort(own)[-_FEWEST])
     numbers = np.concatenate([[0], np.cumsum(own >= level)])
     if numbers[-1] >= _MOST_GROUPS:
         numbers = numbers * _JOINED_GROUPS // (numbers[-1] + 1)
@@ -67,16 +69,18 @@ def _grouped(chosen: Bools, breaks: Ints, most: Break) -> tuple[Ints, Break]:
     return groups, Break(level)
 
 
-def _leaders(found: Explanation, last: int) -> list[int]:
-    """The groups that clearly move the answer or one of its sentences, or else the likeliest."""
-    shares = np.zeros(last + 1)
-    for attributions in (found.attributions, *(own.attributions for own in found.sentences)):
-        items = [item for item in attributions if item.features[0] <= last]
+def _leading(found: Explanation, groups: Ints) -> Bools:
+    """The sources of the groups that clearly move the answer or a sentence of it, or may do so."""
+    count = groups.max() + 1
+    shares, sizes = np.zeros(count), np.zeros(count)
+    for attributions in (*(own.attributions for own in found.sentences), found.attributions):
+        items = [item for item in attributions if item.features[0] < count]
         for item in items:
-            share = abs(item.weight) / (abs(items[0].weight) or 1)
+            sizes[item.features] = share = abs(item.weight) / (abs(items[0].weight) or 1)
             if share >= _LEAST_SHARE and (item.low > 0 or item.high < 0):
                 shares[item.features] = max(shares[item.features], share)
-    if not shares.any():
-        return [next(item.features[0] for item in found.attributions if item.features[0] <= last)]
-    best = np.argsort(-shares, kind="stable")[:_MOST_KEPT]
-    return [group for group in best.tolist() if shares[group]]
+    chosen = np.zeros(len(groups), bool)
+    for group in np.lexsort((-sizes, -shares))[:_MOST_KEPT]:
+        if shares[group] or chosen.sum() < _FEWEST:
+            chosen |= groups == group
+    return chosen

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from limette.explanation.instances import PromptInstance
-from limette.explanation.phrases import supporters
+from limette.explanation.phrases import matters, origin_without_sources, supporters
 from limette.explanation.result import Explanation
 
 # Under this similarity, the model does not give the answer that is being explained.
@@ -16,10 +16,10 @@ def notes_on_sources(result: Explanation) -> Iterator[str]:
     assert isinstance(instance, PromptInstance)
     leading = supporters(result.attributions, result.unit)
     if result.from_memory and not leading:
-        who = "if it gave it at all, it" if instance.is_given else "it"
+        any_against = any(matters(item, result.unit) for item in result.attributions)
         yield (
-            f"No source matters: the model gives this answer as readily with every {noun} "
-            f"removed, so {who} answered from memory."
+            f"No source {'speaks for it' if any_against else 'matters'}: it is given as readily "
+            f"with every {noun} removed. So {origin_without_sources(result)}."
         )
     is_unlike = result.unit == "score" and instance.is_given and result.prediction < _UNLIKE
     if not (leading or result.from_memory or is_unlike):

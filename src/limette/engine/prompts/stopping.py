@@ -12,8 +12,11 @@ from limette.surrogate.fit import Fit
 from limette.surrogate.ranking import expected_loss
 
 # The loss is reckoned as if any source might lead, and the masks were independent. As most weigh
-# nothing and the masks are near orthogonal, the true loss was measured at under half of it.
-_LOSS = 0.15
+# nothing and the masks are near orthogonal, the true loss was measured at about 5%.
+_LOSS = 0.12
+# The second and third are often the luckiest of many sources that weigh nothing. Plain intervals
+# were measured to hold as few as 77% of the three leaders' weights, and these 91% or more.
+_WIDENING = 1.3
 # Of what the sources do together, the weights must account for this share.
 _ACCOUNTED = 1 / 8
 
@@ -31,6 +34,7 @@ def source_ranking(options: Options) -> StoppingRule:
         planned_for=256,
         fewest=13,
         slight=slight,
+        widening=_WIDENING,
     )
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from limette.errors import LimetteError
-from limette.neighborhoods.prompt.prompt import Prompt, checked_text
+from limette.neighborhoods.prompt.prompt import Prompt, check_size, checked_text
 from limette.neighborhoods.text.tokens import token_finder
 
 _QUESTION_MARKS = tuple("?？؟")
@@ -77,6 +77,7 @@ def _checked(message: object, number: int) -> dict[str, Any]:
 
 
 def _sentences(text: str) -> list[list[int]]:
+    check_size([text])
     spans: list[list[int]] = token_finder("sentence", None)(text).tolist()
     return spans
 

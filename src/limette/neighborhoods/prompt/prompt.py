@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from limette.errors import LimetteError
+from limette.neighborhoods.text.tokens import MAX_CHARACTERS
 
 # What a language model is sent.
 Input: TypeAlias = str | list[dict[str, Any]]
@@ -55,6 +56,15 @@ def checked_text(given: object, subject: str) -> str:
             f"{subject} is {reprlib.repr(given)} ({type(given).__name__}). Give it as a str."
         )
     return "".join(given) if type(given) is not str else given
+
+
+def check_size(texts: Sequence[str]) -> None:
+    """Refuse more text than can be parted into sources in good time."""
+    if (size := sum(map(len, texts))) > MAX_CHARACTERS:
+        raise LimetteError(
+            f"The prompt has {size:,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Explain a part of it."
+        )
 
 
 def of_context(question: object, context: Any, template: str) -> Prompt:

@@ -11,8 +11,8 @@ from limette.arrays import Bools, Ints
 from limette.errors import LimetteError, check_feature_count
 from limette.explanation.instances import Document
 from limette.neighborhoods.prompt.passage import Passage
-from limette.neighborhoods.prompt.prompt import Input, Prompt
-from limette.neighborhoods.text.tokens import MAX_CHARACTERS, token_finder
+from limette.neighborhoods.prompt.prompt import Input, Prompt, check_size
+from limette.neighborhoods.text.tokens import token_finder
 
 SourceUnit: TypeAlias = Literal["sentence", "document", "word"]
 
@@ -40,11 +40,7 @@ class Sources:
     """
 
     def __init__(self, prompt: Prompt, unit: SourceUnit) -> None:
-        if (size := sum(map(len, prompt.texts))) > MAX_CHARACTERS:
-            raise LimetteError(
-                f"The prompt has {size:,} characters, and the limit is {MAX_CHARACTERS:,}. "
-                "Explain a part of it."
-            )
+        check_size(prompt.texts)
         self.prompt, self.text = prompt, _BETWEEN.join(prompt.texts)
         self.noun: str = prompt.noun if unit == "document" else unit
         if unit != "document":

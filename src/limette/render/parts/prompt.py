@@ -46,15 +46,12 @@ class PromptView(PartView):
         return [self._view(place, own) for place, own in listed if own.end > own.start]
 
     def on_page(self) -> tuple[list[Shown], str]:
-        """In their order, and a sentence on any that are left out."""
+        """The open ones and then the folded, with a sentence on any that are left out."""
         is_short = len(self.content.text) <= _SHORT or len(self.documents) == 1
-        opened = sum(is_short or bool(view.bars) for view in self.documents)
-        shown, room = [], _MOST_FOLDED
-        for view in self.documents:
-            if is_short or view.bars:
-                shown.append(Shown(view, True, max(_ON_PAGE // opened, _LEAST)))
-            elif (room := room - 1) >= 0:
-                shown.append(Shown(view, False, _FOLDED))
+        opened = [view for view in self.documents if is_short or view.bars]
+        folded = [view for view in self.documents if not (is_short or view.bars)][:_MOST_FOLDED]
+        shown = [Shown(view, True, max(_ON_PAGE // len(opened), _LEAST)) for view in opened]
+        shown += [Shown(view, False, _FOLDED) for view in folded]
         return shown, self._left_out(len(shown))
 
     def terminal(self, coloured: bool) -> "Iterator[Text]":
