@@ -41,7 +41,7 @@ docs: $(VENV)/.has-docs
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
 
-bench-long: $(VENV)/.has-slow
+bench-long: $(VENV)/.has-long
 	$(BIN)/python -m benchmarks --long
 
 # Set-up. Each stamp file says that a set of packages is installed.
@@ -73,6 +73,10 @@ $(VENV)/.has-bench: $(VENV)/.has-test
 $(VENV)/.has-slow: $(VENV)/.has-test
 	$(INSTALL) torch==2.13.0
 	$(INSTALL) -e '.[files,dask,torch,onnx]' --group test --group slow
+	touch $@
+
+$(VENV)/.has-long: $(VENV)/.has-slow
+	$(INSTALL) --group long
 	touch $@
 
 $(VENV)/.has-lint: pyproject.toml | $(VENV)/.has-pip

@@ -12,6 +12,7 @@ nav:
       - tables.md
       - text.md
       - images.md
+      - prompts.md
       - models.md
       - exact.md
       - shapley.md

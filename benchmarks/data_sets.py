@@ -1,6 +1,16 @@
 """The page's list of data sets: where each file comes from, and the form that it must have."""
 
-from benchmarks.studies import ADULT, AMES, CLOTHING, PHOTOS, POSTS, REVIEWS, STUDIES, TITANIC
+from benchmarks.studies import (
+    ADULT,
+    AMES,
+    CLOTHING,
+    PHOTOS,
+    POSTS,
+    REVIEWS,
+    STUDIES,
+    TITANIC,
+    XQUAD,
+)
 from benchmarks.tables import markdown_table
 
 _COPY = "Copy it unchanged"
@@ -42,6 +52,12 @@ SOURCES = {
         "Join the validation and test parts of the copy in "
         "[georgian-io/Multimodal-Toolkit](https://github.com/georgian-io/Multimodal-Toolkit) "
         "(4,698 rows). Only `Review Text` is read",
+    ),
+    (XQUAD,): (
+        "[XQuAD](https://github.com/google-deepmind/xquad), by Artetxe, Ruder and Yogatama (2020), "
+        "from SQuAD 1.1 (Rajpurkar et al., 2016). CC BY-SA 4.0",
+        "Take 32 articles of the English file. Each has its `title`, `paragraphs` and `questions`, "
+        "and each question its `question`, `answer`, `paragraph` and `start` within that",
     ),
     (_CAT,): ("scikit-image's sample data, by Stefan van der Walt. CC0", _COPY),
     (_COFFEE,): ("scikit-image's sample data, by Rachel Michetti. CC0", _COPY),
@@ -88,7 +104,7 @@ Adult's header is:
 {_ADULT_HEADER}
 ```
 
-Breast cancer and Digits come with scikit-learn. Some long studies also download two networks from
-Hugging Face: `distilbert/distilbert-base-uncased-finetuned-sst-2-english` and
-`microsoft/resnet-50`.
+Breast cancer and Digits come with scikit-learn. Some long studies also download networks from
+Hugging Face: `distilbert/distilbert-base-uncased-finetuned-sst-2-english`, `microsoft/resnet-50`,
+`google/flan-t5-small` and `HuggingFaceTB/SmolLM2-135M-Instruct`.
 """

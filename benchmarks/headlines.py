@@ -57,6 +57,12 @@ HEADLINES = (
         _down("Times fewer", "SST-2, DistilBERT", "Newsgroups, forest", "Photographs, ResNet-50"),
     ),
     Headline(
+        "prompts",
+        "The sources of a language model's answer, against ContextCite",
+        "{} of its time on SmolLM2, {} on flan-t5",
+        _down("Share of the time", "SmolLM2-135M-Instruct", "flan-t5-small"),
+    ),
+    Headline(
         "remote",
         "A server with 50 ms of latency, through `Remote` with 16 connections",
         '{}× as fast as one call at a time, {}× with `tolerance="ranking"`',

@@ -39,7 +39,7 @@ Get the [data sets](#data-sets), and name their folder in `LIMETTE_DATA`.
 | Command | Runs | Takes |
 | --- | --- | --- |
 | `make bench` | {default} | Under 30 minutes on 2 cores, with no torch and no model to download |
-| `make bench-long` | Those, and {long} | Hours, with torch and two networks |
+| `make bench-long` | Those, and {long} | Hours, with torch and four networks |
 | `.venv/bin/python -m benchmarks growth many` | The studies named | |
 
 Each study rewrites its own section of this page when it ends, and the table above follows. The last

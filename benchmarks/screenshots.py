@@ -1,11 +1,15 @@
 """Remake the screenshots in docs/images from real explanations.
 
-Run as `python -m benchmarks.screenshots`. It needs Chromium, Playwright and the `torch` extra.
+Run as `python -m benchmarks.screenshots [NAME ...]`. It needs Chromium, Playwright and the `torch`
+extra.
 """
 
 import io
+import runpy
 import shutil
+import sys
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 from PIL import Image
@@ -43,6 +47,13 @@ def image() -> limette.Explanation:
     return explainer.explain(data_file("images/coffee.png"), link="logit", num_samples=384)
 
 
+def answer() -> limette.Explanation:
+    with mock.patch("sys.argv", ["wrong_answer.py"]):
+        return runpy.run_path(str(FOLDER.parents[1] / "examples" / "wrong_answer.py"))[
+            "explanation"
+        ]
+
+
 SHOTS = {
     "report": (
         table,
@@ -52,6 +63,7 @@ SHOTS = {
     ),
     "report-text": (text, "dark", "A made-up review, and DistilBERT fine-tuned on SST-2."),
     "report-image": (image, "light", "Photograph by Rachel Michetti, CC0. Model: ResNet-50."),
+    "report-answer": (answer, "light", "A made-up shop. Model: SmolLM2-135M-Instruct."),
 }
 
 
@@ -68,7 +80,8 @@ def main() -> None:
         browser = driver.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-lcd-text"]
         )
-        for name, (explain, theme, credit) in SHOTS.items():
+        for name in sys.argv[1:] or SHOTS:
+            explain, theme, credit = SHOTS[name]
             html = explain().to_html().replace("</body>", CREDIT.format(credit))
             # A palette keeps each file under 300 KB.
             shot = shoot(browser, html, theme).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2)

@@ -28,6 +28,7 @@ ADULT, AMES, TITANIC = "adult.csv.gz", "ames_housing.csv.gz", "titanic.csv"
 POSTS = "newsgroups_atheism_christian.jsonl.gz"
 REVIEWS = "reviews_books.jsonl.gz", "reviews_dvd.jsonl.gz"
 CLOTHING = "clothing_reviews.csv.gz"
+XQUAD = "xquad_en.jsonl.gz"
 CAT = "images/chelsea.png"
 PHOTOS = (
     *(CAT, "images/coffee.png", "images/grace_hopper.jpg"),
@@ -43,6 +44,7 @@ STUDIES = {
         (ADULT, TITANIC, POSTS, *PHOTOS), ("lime", "xgboost", *_NETWORKS), long=True
     ),
     "ranking": Study((POSTS, CLOTHING, *PHOTOS), ("lime", *_NETWORKS), long=True),
+    "prompts": Study((XQUAD,), ("context-cite", "captum", "torch", "transformers"), long=True),
     "remote": Study((), ()),
     "calls": Study(
         (ADULT, AMES, POSTS, *PHOTOS),

@@ -19,9 +19,10 @@ def locate(phrase: str, answer: str) -> Span | None:
 
 
 def matters(item: Attribution, unit: Unit) -> bool:
-    """Whether a single source's weight is clear of zero, and more than slight."""
-    is_clear = len(item.features) == 1 and (item.low > 0 or item.high < 0)
-    return is_clear and abs(item.weight) >= slight_weight(unit == "log-odds")
+    """Whether a single source's weight is more than slight, and well clear of zero."""
+    slight = slight_weight(unit == "log-odds")
+    is_clear = max(item.low, -item.high) >= slight / 2
+    return len(item.features) == 1 and is_clear and abs(item.weight) >= slight
 
 
 def supporters(attributions: Sequence[Attribution], unit: Unit) -> list[Attribution]:
