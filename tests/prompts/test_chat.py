@@ -13,7 +13,7 @@ import limette
 from limette.cli import main
 from tests.prompts.toys import SOURCE, answer, case
 
-KEY = "sk-test-0123456789abcdef"
+KEY = "sk-test/0123456789abcdef"
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -22,7 +22,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers["Authorization"], body))
         message = {"role": "assistant", "content": answer(body["messages"])}
         status, reply = next(self.server.script, (200, {"choices": [{"message": message}]}))
-        content = json.dumps(reply).encode()
+        content = json.dumps(reply).replace("/", r"\/").encode()
         self.send_response(status)
         for header in {"Content-Type": "application/json", "Retry-After": "0.01"}.items():
             self.send_header(*header)
@@ -75,7 +75,7 @@ def test_an_error_that_quotes_the_key_is_told_without_it_and_not_repeated(server
     with pytest.raises(limette.LimetteError, match=cure) as raised:
         limette.PromptExplainer(limette.Chat("small", base_url=server.url)).explain(case(5, 1))
     error = raised.value
-    assert KEY not in "".join(traceback.format_exception(error)) + repr(vars(error))
+    assert KEY[-16:] not in "".join(traceback.format_exception(error)) + repr(vars(error))
     assert (error.__context__, error.__cause__, len(server.requests)) == (None, None, 1)
 
 
@@ -87,6 +87,28 @@ def test_a_busy_server_is_asked_again_but_not_one_that_is_out_of_credit(server):
     with pytest.raises(limette.LimetteError, match="429"):
         chat(["Lyon?"])
     assert chat.calls == 4
+
+
+def test_parts_are_joined_and_an_answer_that_never_began_is_not_scored(server):
+    chat = limette.Chat("small", base_url=server.url)
+    choices = [
+        {"message": {"content": [{"type": "text", "text": "Lyon"}]}},
+        {"message": {"content": None}, "finish_reason": "length"},
+    ]
+    server.script = iter([(200, {"choices": [choice]}) for choice in choices])
+    assert chat(["Half a character: \ud83d"]) == ["Lyon"]
+    with pytest.raises(limette.LimetteError, match="used up its tokens"):
+        chat(["Think hard."])
+
+
+def test_a_checkpoint_knows_the_models_name(server, tmp_path):
+    def run(name):
+        explainer = limette.PromptExplainer(limette.Chat(name, base_url=server.url))
+        return explainer.explain_many([case(8, 1)], checkpoint=tmp_path / "work.jsonl")
+
+    assert run("small") == run("small")
+    with pytest.raises(limette.LimetteError, match="model was 'small"):
+        run("large")
 
 
 def test_a_server_that_is_not_running_is_named():

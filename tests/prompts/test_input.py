@@ -81,6 +81,35 @@ def test_any_context_is_first_sent_whole_and_spans_point_at_names(texts, unit):
     assert all(exp.instance.text[slice(*a.spans[0])] == a.name for a in exp.attributions)
 
 
+@given(st.lists(st.sampled_from(["Tea.", "Why?", "Answer:", "- jam", " ", "\n", "\n\n", "。"])))
+def test_any_string_is_first_sent_as_it_is(pieces):
+    text = " ".join(["Hello there.", *pieces, "It is so.", *pieces[:2]])
+    assert sent(text)[1][0] == text
+
+
+def test_the_last_item_of_a_list_is_no_question():
+    exp, _ = sent("Say where it is.\nNotes:\n- sells tea\n- warehouse in Lyon")
+    assert exp.attributions[0].name == "- warehouse in Lyon"
+
+
+def test_memory_is_not_claimed_alone_where_the_question_was_guessed():
+    exp, _ = sent([MESSAGES[0], {"role": "user", "content": f"{SOURCE} {QUESTION}"}])
+    assert "from memory or from the part that is never removed" in " ".join(str(exp).split())
+
+
+@pytest.mark.parametrize(
+    "instance",
+    [
+        {"question": QUESTION, "context": [{"title": SOURCE, "text": ""}, "Tea."]},
+        {"question": QUESTION, "context": [{"title": float("nan"), "text": SOURCE}]},
+        {"messages": np.array([{"role": "user", "content": f"{SOURCE} {QUESTION}"}])},
+        [{"role": "user", "content": [{"type": "text", "text": t} for t in (SOURCE, QUESTION)]}],
+    ],
+)
+def test_prompts_as_logs_and_frames_hold_them(instance):
+    assert sent(instance)[0].attributions[0].name == SOURCE
+
+
 MESSAGES = [
     {"role": "system", "content": "Be brief. Be kind."},
     {"role": "user", "content": f"I am new here. {SOURCE}", "name": "guest"},
@@ -116,13 +145,19 @@ def test_context_within_the_last_message_is_weighed_and_its_question_is_not():
         (f"We sell tea. {SOURCE} {QUESTION}\nAnswer:", f"{QUESTION}\nAnswer:", 2),
         (f"{QUESTION} We sell tea. {SOURCE} Yes.", QUESTION, 3),
         (f"We sell tea. {SOURCE} So it is in", "So it is in", 2),
+        (
+            f"{SOURCE}\nQuestion: {QUESTION}\nBe brief.\nAnswer:",
+            f"Question: {QUESTION}\nAnswer:",
+            2,
+        ),
+        (f"Use this.\n{QUESTION}\n{SOURCE}", QUESTION, 2),
         (f"We sell tea. {SOURCE} Sum it up.", "", 3),
     ],
 )
 def test_one_string_keeps_its_question(text, question, count):
     exp, prompts = sent(text)
     assert (exp.instance.question, exp.feature_count, prompts[0]) == (question, count, text)
-    assert all(question in prompt for prompt in prompts)
+    assert all(line in prompt for prompt in prompts for line in question.split("\n"))
     assert exp.attributions[0].name == SOURCE
 
 

@@ -28,7 +28,7 @@ def test_the_terminal_gives_each_sentence_its_source(recited):
 def test_every_view_says_that_answers_were_scored_by_similarity(recited):
     drawn = " ".join(text.get_text() for text in recited.plot().findobj(Text))
     for view in (str(recited), recited.to_html(), drawn):
-        assert "similarity to this one, by word F1" in " ".join(view.split())
+        assert "similarity to this one, by ROUGE-L" in " ".join(view.split())
 
 
 def test_a_loaded_explanation_has_the_same_views(recited, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import limette
-from limette.engine.prompts.similarity import word_f1
+from limette.engine.prompts.words import rouge_l
 from limette.sampling.cache import Cache
 from limette.sampling.kernels import Kernel
 from limette.sampling.orthogonal import prompt_design
@@ -110,6 +110,42 @@ def test_a_long_answer_whose_one_fact_is_from_a_source_is_not_called_memory():
     assert (exp.from_memory, exp.attributions[0].name) == (False, SOURCE)
 
 
+@pytest.mark.parametrize(
+    ("with_it", "without"),
+    [
+        ("As our records show, all goods can be sent back in a month.", "can not"),
+        ("-5 °C", "5 °C"),
+        ("O+", "O-"),
+        ("C++", "C#"),
+        ("x > 3", "x < 3"),
+        ("Ada paid Bo", "Bo paid Ada"),
+        ("Well. " * 100 + "It is Lyon.", "Well. " * 100 + "It is Nice."),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_a_small_change_that_reverses_the_answer_is_traced(with_it, without):
+    other = with_it.replace("can", without) if without == "can not" else without
+    explainer = limette.PromptExplainer(lambda ps: [with_it if "Lyon" in p else other for p in ps])
+    exp = explainer.explain(case(12, 5))
+    assert not exp.from_memory
+    assert f"comes mostly from “{SOURCE}”" in " ".join(str(exp).split())
+
+
+def test_one_lucky_answer_of_a_random_model_is_not_memory():
+    def model(prompts):
+        return ["Lyon" if rng.random() < (0.7 if "Lyon" in p else 0.3) else "Nice" for p in prompts]
+
+    rng, instance = np.random.default_rng(0), case(12, 0, 2, 4, 6, 8, answer="Lyon")
+    runs = [limette.PromptExplainer(model).explain(instance, num_samples=64) for _ in range(20)]
+    told = [exp for exp in runs if any("is random" in warning for warning in exp.warnings)]
+    assert len(told) >= 15
+    assert not any(exp.from_memory for exp in told)
+
+
+def test_a_short_prompt_takes_few_calls_too():
+    assert limette.PromptExplainer(reader).explain(case(3, 0)).model_calls <= 50
+
+
 def test_any_phrase_is_explained_with_no_further_call():
     model = Recorder(reciter)
     exp = limette.PromptExplainer(model).explain(case(8, 5))
@@ -135,11 +171,14 @@ def test_any_phrase_is_explained_with_no_further_call():
         ("仓库在北京", "仓库在上海", 2 / 3),
         ("４２", "42", 1),
         ("Lyon", "", 0),
+        ("a b c d e", "c a x b e d", 6 / 11),
+        ("-5, $40", "5, €40", 4 / 7),
+        ("well-known", "well known", 1),
         ("?", "?", 1),
     ],
 )
 def test_the_default_similarity_in_any_script(first, second, score):
-    assert word_f1(first, second) == pytest.approx(score)
+    assert rouge_l(first, second) == pytest.approx(score)
 
 
 @pytest.mark.parametrize("count", [3, 5])
@@ -148,8 +187,9 @@ def test_a_coin_is_not_taken_for_exact_once_every_mask_is_tried(count):
         return [own if rng.random() < 0.93 else "Paris" for own in reader(prompts)]
 
     rng, instance = np.random.default_rng(0), case(count, 0, 1, 2, answer="Lyon")
-    runs = [limette.PromptExplainer(seldom_wrong).explain(instance, seed=s) for s in range(20)]
-    assert sum(not exp.attributions[0].stderr for exp in runs) <= 1
+    runs = [limette.PromptExplainer(seldom_wrong).explain(instance, seed=s) for s in range(60)]
+    # 48 answers all agree by luck 3 times in 100, and the 16 of the first check 31 times.
+    assert sum(not exp.attributions[0].stderr for exp in runs) <= 5
 
 
 def test_a_random_model_is_told_and_its_mean_is_explained():

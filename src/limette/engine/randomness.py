@@ -24,7 +24,7 @@ _OF_LOGITS = 200
 _HALF_PRECISION = 0.05
 # So many answers all but rule out a coin that lands the same way 19 times in 20.
 _ENOUGH_ANSWERS = 96
-_FEW_MASKS, _FEW_KINDS = 16, 3
+_FEWEST_REPEATS, _FEW_KINDS = 16, 3
 # So many copies in a row do not agree by chance.
 _MANY_COPIES = 200
 
@@ -137,11 +137,13 @@ def _rounding(values: Floats, again: Floats, *, probabilities: bool) -> Floats:
     return np.asarray((_OF_SINGLE if single else _OF_DOUBLE) * np.abs(values))
 
 
-def more_rows(sample: WeightedSample, outputs: Floats, values: Floats, room: int) -> Ints:
+def more_rows(
+    sample: WeightedSample, outputs: Floats, values: Floats, room: int, enough: int | None = None
+) -> Ints:
     """Rows to ask about before answers of few kinds, which agree by chance, pass as steady."""
     if not (_are_of_few_kinds(outputs) or _whole(outputs)):
         return np.zeros(0, np.intp)
-    wanted = max(_ENOUGH_ANSWERS - len(outputs), _FEW_MASKS)
+    wanted = max((enough or _ENOUGH_ANSWERS) - len(outputs), _FEWEST_REPEATS)
     return np.sort(np.resize(_suspects(sample, values), min(wanted, room)))
 
 

@@ -193,13 +193,13 @@ class Run:
         # Only where masks can run out could noise that went unseen pass for no error at all.
         if verdict != "steady" or not self._design.distinct_inputs:
             return self._proceed(verdict)
-        # A ranking mostly stops long before they do, and so waits to see.
-        self._owes_repeats = self._options.tolerance == "ranking"
+        self._owes_repeats = stopping_rule(self._options).sparing_repeats is not None
         return self._proceed(verdict) if self._owes_repeats else self._ask_more
 
     def _ask_more(self) -> _Step:
         self._owes_repeats, room = False, self._options.budget - self._calls
-        more = randomness.more_rows(self._sample, *self._pilot(), room)
+        enough = stopping_rule(self._options).sparing_repeats
+        more = randomness.more_rows(self._sample, *self._pilot(), room, enough)
         self._answers.ask_again(self._sample.blocks[0], more)
         self._calls += len(more)
         return self._judge_more if self.pending() else self._proceed("steady")

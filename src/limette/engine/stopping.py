@@ -29,6 +29,8 @@ class StoppingRule:
         fewest: So many effective samples are the least that can settle anything.
         slight: Weights below this do not matter, and most are expected to be such. 0 where any may.
         widening: Of the intervals, where those that lead often do so by their errors.
+        sparing_repeats: If set, answers of few kinds pass as steady once there are so many, and are
+            repeated only when every mask has been tried.
     """
 
     excess: Callable[[Fit], float]
@@ -41,6 +43,7 @@ class StoppingRule:
     fewest: int = FEW_SAMPLES
     slight: float = 0.0
     widening: float = 1.0
+    sparing_repeats: int | None = None
 
 
 _RANKING = StoppingRule(

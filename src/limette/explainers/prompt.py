@@ -11,13 +11,15 @@ from limette.engine.options import Link, Options, Tolerance
 from limette.engine.prompts.likelihood import ByLikelihood
 from limette.engine.prompts.preparation import PromptPreparation
 from limette.engine.prompts.respondent import Respondent
-from limette.engine.prompts.similarity import BySimilarity, word_f1
+from limette.engine.prompts.similarity import BySimilarity
 from limette.engine.prompts.stopping import source_ranking
+from limette.engine.prompts.words import rouge_l
 from limette.errors import LimetteError, check_choice, check_count
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation
+from limette.models.language.chat import Chat
 from limette.models.language.network import network_of
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
@@ -47,7 +49,7 @@ class PromptExplainer(Explainer):
         template: How a question and its context make a prompt: a text with `{context}` and
             `{question}` in it. A chat template comes on top.
         similarity: For a model that gives only text: a function of the answer and a new one, which
-            is larger where they are more alike. By default, the F1 score of their words.
+            is near 1 where they say the same and near 0 where not. By default, ROUGE-L.
         max_new_tokens: For a Transformers model: where its answer is cut off. By default 128.
         kernel_width: Weights a sample by its cosine distance from the prompt. By default all
             samples count alike, and each keeps a source with probability one half.
@@ -137,10 +139,8 @@ class PromptExplainer(Explainer):
 
     def _neighborhood(self, instance: Any) -> PromptNeighborhood:
         sources = Sources(read_prompt(instance, self._template), self._unit)
-        answer, warnings = self._preparation.respondent.accept(
-            sources.whole(), sources.prompt.answer
-        )
-        return PromptNeighborhood(sources, self._kernel, answer, np.arange(len(sources)), warnings)
+        answer = self._preparation.respondent.accept(sources.whole(), sources.prompt.answer)
+        return PromptNeighborhood(sources, self._kernel, answer, np.arange(len(sources)))
 
     def _model_for(self, neighborhood: Neighborhood) -> Model:
         return self._preparation.model_for(neighborhood)
@@ -186,10 +186,12 @@ def _respondent(
             "max_new_tokens is for Transformers models. Limit the answer in the model itself, as "
             'with Chat(name, parameters={"max_tokens": 100}).'
         )
+    # A checkpoint cannot tell two models apart where both give the same answers.
+    named = {"model": model.description} if isinstance(model, Chat) else {}
     if similarity is None:
-        return BySimilarity(model, word_f1), {"similarity": "word F1"}
+        return BySimilarity(model, rouge_l), {"similarity": "ROUGE-L", **named}
     if not callable(similarity):
         raise LimetteError(f"similarity must be a function of two texts, not {similarity!r}.")
     # Its `repr` would differ between processes.
     name = getattr(similarity, "__qualname__", type(similarity).__qualname__)
-    return BySimilarity(model, similarity), {"similarity": name}
+    return BySimilarity(model, similarity), {"similarity": name, **named}

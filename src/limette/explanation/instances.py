@@ -158,6 +158,8 @@ class PromptInstance(Instance):
         answer: The whole answer, with any space that the model began it with.
         is_given: Whether the user gave the answer.
         focus: The stretches of `text` whose sources have weights of their own, if not all have.
+        is_question_apart: Whether the user said which part is the question.
+        tokens: The ids that a network generated, where the answer's text would be read as others.
 
     Examples:
         >>> import limette
@@ -175,6 +177,8 @@ class PromptInstance(Instance):
     answer: str
     is_given: bool
     focus: tuple[tuple[int, int], ...] | None = None
+    is_question_apart: bool = True
+    tokens: tuple[int, ...] | None = None
 
     def default_vocabulary(self, options: Mapping[str, Cell]) -> Vocabulary:
         return vocabulary.of_prompt(str(options.get("unit", "sentence")))

@@ -110,6 +110,8 @@ class _Prompt(_Form, tag=PromptInstance.kind):
     answer: str
     is_given: bool
     focus: tuple[tuple[Count, Count], ...] | None
+    is_question_apart: bool
+    tokens: tuple[Count, ...] | None
 
     @staticmethod
     def write(instance: PromptInstance) -> dict[str, Any]:
@@ -120,6 +122,8 @@ class _Prompt(_Form, tag=PromptInstance.kind):
             "answer": instance.answer,
             "is_given": instance.is_given,
             "focus": None if instance.focus is None else list(map(list, instance.focus)),
+            "is_question_apart": instance.is_question_apart,
+            "tokens": None if instance.tokens is None else list(instance.tokens),
         }
 
     def read(self) -> PromptInstance:
@@ -127,9 +131,7 @@ class _Prompt(_Form, tag=PromptInstance.kind):
         edges = [edge for own in documents for edge in (own.start, own.end)] + [self.length]
         if edges != sorted(edges):
             raise ValueError("'documents' do not follow each other within the text")
-        return PromptInstance(
-            self.question, self.text, documents, self.answer, self.is_given, self.focus
-        )
+        return PromptInstance(**msgspec.structs.asdict(self) | {"documents": documents})
 
     @property
     def length(self) -> int:

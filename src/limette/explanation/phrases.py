@@ -19,10 +19,13 @@ def locate(phrase: str, answer: str) -> Span | None:
 
 
 def matters(item: Attribution, unit: Unit) -> bool:
-    """Whether a single source's weight is more than slight, and well clear of zero."""
-    slight = slight_weight(unit == "log-odds")
-    is_clear = max(item.low, -item.high) >= slight / 2
-    return len(item.features) == 1 and is_clear and abs(item.weight) >= slight
+    """Whether a single source's weight is well clear of zero, and more than slight."""
+    slight, size = slight_weight(unit == "log-odds"), abs(item.weight)
+    clearance = max(item.low, -item.high)
+    # Only log-odds have a scale. One fact is a small part of a long answer's similarity.
+    is_beyond_doubt = unit != "log-odds" and clearance > size / 2
+    is_clear = is_beyond_doubt or (size >= slight and clearance >= slight / 2)
+    return is_clear and len(item.features) == 1
 
 
 def supporters(attributions: Sequence[Attribution], unit: Unit) -> list[Attribution]:
@@ -41,6 +44,8 @@ def origin_without_sources(result: Explanation) -> str:
     instance = result.instance
     assert isinstance(instance, PromptInstance)
     origin = "the model answered from memory"
+    if not instance.is_question_apart:
+        origin += " or from the part that is never removed"
     # A network reads the answer up to a phrase, and may be repeating that.
     if result.unit != "score" and not instance.answer.strip().startswith(str(result.target)):
         origin += ", or went on from what it had said"

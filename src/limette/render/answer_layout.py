@@ -61,14 +61,7 @@ class AnswerLayout(Layout):
         explanation, kind = self.explanation, "answer" if self._is_whole else "phrase"
         target = Phrase(f"“{short(_one_line(self._phrase), 90)}”", "label")
         if not (leading := supporters(explanation.attributions, explanation.unit)):
-            if not explanation.from_memory:
-                opening = f"No single {self._noun} clearly speaks for the {kind} "
-                return _stopped([Phrase(opening), target, *self._against(0)])
-            verb = "speaks for" if self.choices[0].shaded else "matters to"
-            origin = Phrase(f": {origin_without_sources(explanation)}")
-            return _stopped(
-                [Phrase(f"No source {verb} the {kind} "), target, origin, *self._against(0)]
-            )
+            return _stopped(self._unsupported(kind, target))
         phrases = [Phrase(f"The {kind} "), target, Phrase(" comes mostly from ")]
         for place, item in enumerate(leading[:_MOST_NAMED]):
             phrases += [Phrase(" and ")] * (place > 0) + [_mention(item)]
@@ -165,7 +158,19 @@ class AnswerLayout(Layout):
         shaded = {bar.item.features[0]: bar for bar in bars if matters(bar.item, own.unit)}
         if not supporters([bar.item for bar in bars], own.unit):
             verdict = "It needs no source." if own.from_memory else "No source stands out."
+            if own.from_memory and own.unit != "score" and self.instance.answer[: span[0]].strip():
+                verdict = "It needs no source, given the answer before it."
         return Choice(span, bars, shaded, verdict)
+
+    def _unsupported(self, kind: str, target: Phrase) -> list[Phrase]:
+        if against := next(iter(self.choices[0].shaded.values()), None):
+            phrases = [_mention(against.item), Phrase(f" speaks against the {kind} "), target]
+            too = Phrase(", which the model gives with no source too")
+            return [*phrases, too] if self.explanation.from_memory else phrases
+        if not self.explanation.from_memory:
+            return [Phrase(f"No single {self._noun} clearly speaks for the {kind} "), target]
+        origin = Phrase(f": {origin_without_sources(self.explanation)}")
+        return [Phrase(f"No source matters to the {kind} "), target, origin]
 
     def _against(self, leader: float) -> list[Phrase]:
         shaded = (bar.item for bar in self.choices[0].shaded.values())
@@ -182,12 +187,12 @@ class AnswerLayout(Layout):
         name = short(explanation.options.get("similarity"), 40)
         score = f"its similarity to this one, by {name}"
         if not self._is_whole:
-            score = "the share of the phrase's words that it has"
+            score = "the share of the phrase's words that recur in it"
         note = (
             "The model gives only text, so it answered each shortened prompt anew. Each answer was "
             f"scored by {score}. With every source that is {number(explanation.prediction)}."
         )
-        by_words = " A sentence is scored by the share of its words that an answer has."
+        by_words = " A sentence is scored by the share of its words that recur."
         return note + by_words * bool(explanation.sentences)
 
     def _narrowing(self) -> list[str]:

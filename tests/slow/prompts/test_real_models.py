@@ -56,6 +56,22 @@ def test_the_command_explains_an_encoder_decoder(tmp_path, capsys):
     assert (form["target"], form["attributions"][0]["name"]) == ("Lyon", SOURCE)
 
 
+def test_the_tokens_that_were_generated_are_scored_though_the_text_hides_some(tmp_path):
+    model, tokenizer = pair = limette.from_pretrained("google/flan-t5-small")
+    explainer = limette.PromptExplainer(pair, template="{context} {question}")
+    asked = {"question": "Where is the shop?", "context": "We sell tea. The shop is in Łódź."}
+    (exp,) = many = explainer.explain_many([asked], checkpoint=tmp_path / "work.jsonl")
+    ids = tokenizer("{context} {question}".format(**asked), return_tensors="pt").to(model.device)
+    made = model.generate(
+        **ids, max_new_tokens=20, output_logits=True, return_dict_in_generate=True
+    )
+    chances = torch.cat(made.logits).softmax(-1).max(-1).values[:-1]
+    assert exp.prediction == pytest.approx(chances.prod().item(), rel=1e-3)
+    assert "<unk>" in exp.target
+    assert any("lacks some of the answer's" in warning for warning in exp.warnings)
+    assert explainer.explain_many([asked], checkpoint=tmp_path / "work.jsonl") == many
+
+
 @pytest.fixture
 def served(tmp_path):
     with socket.socket() as free:

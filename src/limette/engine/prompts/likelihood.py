@@ -6,22 +6,26 @@ from typing import Any, final
 import numpy as np
 
 from limette.arrays import Floats
+from limette.engine.prompts.notes import WithoutSources
 from limette.engine.prompts.parts import AnswerParts, labelled
 from limette.errors import LimetteError
 from limette.explanation.result import Span
 from limette.models.language.encoding import Tokens
 from limette.models.language.network import Network
 from limette.models.protocol import Meaning, Target
-from limette.neighborhoods.prompt.prompt import Input
+from limette.neighborhoods.prompt.prompt import Answer, Input
 
 # Within these log-odds, a double tells a probability from 0 and from 1.
 _LEAST, _MOST = -700, 30
-# An answer is given from memory if, with no source, each token keeps this share of its probability.
-_KEPT = 0.5
+# With no source, a target is kept if each token keeps the first share of its probability, and lost
+# if any keeps under the second.
+_KEPT, _LOST = 0.5, 0.02
 _UNKNOWN = (
-    "The model's tokenizer lacks some of the answer's characters, so the weights are of its token "
-    "for anything unknown. Use a model that knows this script."
+    "The model's tokenizer lacks some of the {}'s characters, and has one token for all that it "
+    "does not know. Use a model that knows this script."
 )
+# Of a prompt's tokens.
+_FEW_UNKNOWN = 0.03
 
 
 @final
@@ -33,29 +37,41 @@ class ByLikelihood:
     most_tokens: int
     link: str = "logit"
 
-    def accept(self, prompt: Input, answer: str | None) -> tuple[str, tuple[str, ...]]:
+    def accept(self, prompt: Input, answer: str | None) -> Answer:
         encoding = self.network.encoding
+        is_foreign = encoding.unknown_share(encoding.prompts([prompt])[0]) > _FEW_UNKNOWN
+        warnings = (_UNKNOWN.format("prompt"),) * is_foreign
         if answer is None:
             self.network.check(prompt, None)
-            return "", ()
+            return Answer("", warnings)
         answer = encoding.as_continuation(prompt, answer)
         self.network.check(prompt, tokens := encoding.answer(prompt, answer))
-        return answer, (_UNKNOWN,) if encoding.has_unknown(tokens) else ()
+        return Answer(answer, warnings + self._on_unknown(tokens))
 
-    def answer(self, prompt: Input) -> tuple[str, tuple[str, ...]]:
-        answer, is_cut = self.network.answer(prompt, self.most_tokens)
+    def answer(self, prompt: Input) -> Answer:
+        ids, is_cut = self.network.answer(prompt, self.most_tokens)
+        text, tokens = self.network.encoding.generated(prompt, ids)
         cut = (
             f"The answer was cut off, at max_new_tokens={self.most_tokens} or at the end of the "
             "model's window. What there is of it is explained."
         )
-        return answer, (cut,) if is_cut else ()
+        is_usual = text.strip() and self.network.encoding.answer(prompt, text).ids == tokens.ids
+        warnings = (cut,) * is_cut + self._on_unknown(tokens)
+        return Answer(text, warnings, None if is_usual else tuple(ids))
 
-    def scorer(self, prompt: Input, answer: str) -> "_TokenProbabilities":
-        tokens = self.network.encoding.answer(prompt, answer)
+    def scorer(self, prompt: Input, answer: Answer) -> "_TokenProbabilities":
+        encoding, text = self.network.encoding, answer.text
+        if answer.tokens is None:
+            tokens = encoding.answer(prompt, text)
+        else:
+            tokens = encoding.generated(prompt, list(answer.tokens))[1]
         if not len(tokens.own):
-            raise LimetteError(f"The model's tokenizer makes no token of the answer {answer!r}.")
-        parts = _TokenParts(answer, tokens.spans, labelled(answer, tokens.spans, "token"))
+            raise LimetteError(f"The model's tokenizer makes no token of the answer {text!r}.")
+        parts = _TokenParts(text, tokens.spans, labelled(text, tokens.spans, "token"))
         return _TokenProbabilities(self.network, tokens, parts)
+
+    def _on_unknown(self, tokens: Tokens) -> tuple[str, ...]:
+        return (_UNKNOWN.format("answer"),) * (self.network.encoding.unknown_share(tokens.ids) > 0)
 
 
 @final
@@ -91,9 +107,11 @@ class _TokenParts(AnswerParts):
     def _reduced(self, label: str, columns: tuple[int, ...]) -> Target:
         return Target(label, columns, _product, _log_odds_of_product)
 
-    def _is_kept(self, target: Target, with_all: Floats, with_none: Floats) -> bool:
-        columns = list(target.columns)
-        return bool((with_none[columns] >= _KEPT * with_all[columns]).all())
+    def _compared(self, target: Target, with_all: Floats, with_none: Floats) -> WithoutSources:
+        least = (with_none / with_all)[list(target.columns)].min()
+        if least >= _KEPT:
+            return WithoutSources.KEPT
+        return WithoutSources.LOST if least < _LOST else WithoutSources.UNCLEAR
 
 
 def _product(probabilities: Floats) -> Floats:

@@ -8,7 +8,8 @@ import numpy as np
 
 from limette.arrays import Floats, Ints
 from limette.engine.evidence import Evidence, attributions_of
-from limette.engine.prompts.notes import notes_on_sources
+from limette.engine.prompts.notes import WithoutSources, notes_on_sources
+from limette.engine.randomness import NOISY
 from limette.errors import LimetteError, did_you_mean
 from limette.explanation.phrases import locate
 from limette.explanation.result import AnswerSentence, Explanation, Label, Span
@@ -17,6 +18,7 @@ from limette.neighborhoods.text.tokens import token_finder
 
 # A longer answer's sentences are taken a few at a time.
 _MOST_SENTENCES = 24
+_ENOUGH_ANSWERS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,19 +54,23 @@ class AnswerParts(ABC):
         for span in self._sentences() if target.label == self.answer.strip() else ():
             own = self._target(span)
             attributions = attributions_of(evidence.fit(own), evidence.neighborhood.feature)
-            sentences.append(AnswerSentence(span, attributions, self._is_recalled(evidence, own)))
-        result = replace(
-            result, sentences=tuple(sentences), from_memory=self._is_recalled(evidence, target)
+            is_kept = self._without_sources(evidence, own) is WithoutSources.KEPT
+            sentences.append(AnswerSentence(span, attributions, is_kept))
+        without = self._without_sources(evidence, target)
+        return replace(
+            result,
+            sentences=tuple(sentences),
+            from_memory=without is WithoutSources.KEPT,
+            warnings=(*notes_on_sources(result, without), *result.warnings),
         )
-        return replace(result, warnings=(*notes_on_sources(result), *result.warnings))
 
     @abstractmethod
     def _reduced(self, label: str, columns: tuple[int, ...]) -> Target:
         """The target that these pieces make together."""
 
     @abstractmethod
-    def _is_kept(self, target: Target, with_all: Floats, with_none: Floats) -> bool:
-        """Whether the model gives the target about as well with no source, by all its outputs."""
+    def _compared(self, target: Target, with_all: Floats, with_none: Floats) -> WithoutSources:
+        """From all the outputs with every source, and with none."""
 
     def _columns(self, span: Span) -> tuple[int, ...]:
         overlaps = (self.pieces[:, 0] < span[1]) & (self.pieces[:, 1] > span[0])
@@ -84,13 +90,15 @@ class AnswerParts(ABC):
         found = [(run.item(0, 0), run.item(-1, 1)) for run in runs]
         return list(filter(self._columns, found))
 
-    def _is_recalled(self, evidence: Evidence, target: Target) -> bool:
-        empty = np.asarray(evidence.sample.off.all(axis=1))
+    def _without_sources(self, evidence: Evidence, target: Target) -> WithoutSources:
+        empty, repeats = np.asarray(evidence.sample.off.all(axis=1)), evidence.repeats
         if not empty.any() or evidence.kept is not None:
-            return False
-        again = evidence.repeats.outputs[empty[evidence.repeats.rows]]
-        with_none = np.vstack([evidence.outputs[empty], *again]).mean(axis=0)
-        return self._is_kept(target, evidence.prediction, with_none)
+            return WithoutSources.UNCLEAR
+        answers = np.vstack([evidence.outputs[empty], *repeats.outputs[empty[repeats.rows]]])
+        found = self._compared(target, evidence.prediction, answers.mean(axis=0))
+        # A random model's few answers may be luck, unless it never varies in this target.
+        may_be_luck = repeats.verdict in NOISY and np.ptp(evidence.values(target)) > 0
+        return WithoutSources.UNCLEAR if may_be_luck and len(answers) < _ENOUGH_ANSWERS else found
 
 
 def labelled(answer: str, pieces: Ints, noun: str) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from limette.explanation.result import Explanation
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
 from limette.neighborhoods.prompt.neighborhood import PromptNeighborhood, one_each
+from limette.neighborhoods.prompt.prompt import Answer
 
 
 @final
@@ -29,7 +30,7 @@ class PromptPreparation:
         self, neighborhood: Neighborhood, options: Options, spend: Spend, finish: Finish
     ) -> PromptNeighborhood:
         assert isinstance(neighborhood, PromptNeighborhood)
-        if not neighborhood.answer:
+        if not neighborhood.answer.text:
             neighborhood = self._answered(neighborhood, spend)
         return narrowed(neighborhood, self.model_for(neighborhood), options, finish)
 
@@ -39,7 +40,8 @@ class PromptPreparation:
         assert isinstance(instance, PromptInstance)
         edges = np.ravel(instance.focus or (0, len(instance.text)))
         is_within = edges.searchsorted(neighborhood.sources.spans[:, 0], side="right") % 2 == 1
-        return replace(neighborhood, answer=instance.answer, groups=one_each(is_within))
+        answer = Answer(instance.answer, tokens=instance.tokens)
+        return replace(neighborhood, answer=answer, groups=one_each(is_within))
 
     def model_for(self, neighborhood: Neighborhood) -> Model:
         """That of an answered prompt."""
@@ -48,13 +50,14 @@ class PromptPreparation:
 
     def _answered(self, neighborhood: PromptNeighborhood, spend: Spend) -> PromptNeighborhood:
         try:
-            answer, warnings = spend(partial(self.respondent.answer, neighborhood.sources.whole()))
+            answer = spend(partial(self.respondent.answer, neighborhood.sources.whole()))
         except BaseException as error:
             vars(error).setdefault("explanation", None)  # As `explain` promises.
             raise
-        if not answer.strip():
+        if not answer.text.strip():
             raise LimetteError(
                 "The model's answer is empty, so there is nothing to explain. Try another "
                 'template, allow it more tokens, or give the prompt an "answer".'
             )
-        return replace(neighborhood, answer=answer, warnings=warnings, calls_spent=1)
+        answer = answer._replace(warnings=neighborhood.warnings + answer.warnings)
+        return replace(neighborhood, answer=answer, calls_spent=1)

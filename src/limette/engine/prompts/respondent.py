@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from limette.models.protocol import Model
-from limette.neighborhoods.prompt.prompt import Input
+from limette.neighborhoods.prompt.prompt import Answer, Input
 
 
 class Respondent(Protocol):
@@ -13,14 +13,14 @@ class Respondent(Protocol):
     def link(self) -> str:
         """What `link="auto"` stands for."""
 
-    def accept(self, prompt: Input, answer: str | None) -> tuple[str, tuple[str, ...]]:
-        """A user's answer as the model would have written it, with any warnings.
+    def accept(self, prompt: Input, answer: str | None) -> Answer:
+        """A user's answer as the model would have written it. Without one, its text is empty.
 
         It makes no call, and refuses a prompt that the model cannot read.
         """
 
-    def answer(self, prompt: Input) -> tuple[str, tuple[str, ...]]:
-        """The model's own, with any warnings."""
+    def answer(self, prompt: Input) -> Answer:
+        """The model's own."""
 
-    def scorer(self, prompt: Input, answer: str) -> Model:
+    def scorer(self, prompt: Input, answer: Answer) -> Model:
         """How well the model gives this answer after other prompts."""

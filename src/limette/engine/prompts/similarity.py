@@ -3,8 +3,6 @@
 import math
 import numbers
 import reprlib
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, final
@@ -12,31 +10,18 @@ from typing import Any, final
 import numpy as np
 
 from limette.arrays import Floats
+from limette.engine.prompts.notes import WithoutSources
 from limette.engine.prompts.parts import AnswerParts, labelled
+from limette.engine.prompts.words import recurrences, word_spans, words_of
 from limette.errors import LimetteError
 from limette.explanation.result import Span
 from limette.models.protocol import Meaning, Target
-from limette.neighborhoods.prompt.prompt import Input
-from limette.neighborhoods.text.tokens import token_finder
+from limette.neighborhoods.prompt.prompt import Answer, Input
 
-# An answer is given from memory if, with no source, it keeps this share of its score...
+# With no source, a target is kept if each word and any similarity keep this share of their scores.
 _KEPT = 0.9
-# ...and was given at all.
+# Under this share of its words, it is not given.
 _GIVEN = 0.5
-_find_words = token_finder("word", None)
-
-
-def word_f1(first: str, second: str) -> float:
-    """The F1 score of two texts' words, in any script, whatever their letter case."""
-    own, other = Counter(_words(first)), Counter(_words(second))
-    if not (own and other):
-        return float(first.strip() == second.strip())
-    return 2 * (own & other).total() / (own.total() + other.total())
-
-
-def _words(text: str) -> list[str]:
-    pieces = (text[start:end] for start, end in _find_words(text).tolist())
-    return [unicodedata.normalize("NFKC", piece).casefold() for piece in pieces]
 
 
 @final
@@ -48,17 +33,17 @@ class BySimilarity:
     similarity: Callable[[str, str], float]
     link: str = "identity"
 
-    def accept(self, prompt: Input, answer: str | None) -> tuple[str, tuple[str, ...]]:
-        return (answer or "").strip(), ()
+    def accept(self, prompt: Input, answer: str | None) -> Answer:
+        return Answer((answer or "").strip())
 
-    def answer(self, prompt: Input) -> tuple[str, tuple[str, ...]]:
-        return self.answers([prompt])[0].strip(), ()
+    def answer(self, prompt: Input) -> Answer:
+        return Answer(self.answers([prompt])[0].strip())
 
-    def scorer(self, prompt: Input, answer: str) -> "_Similarities":
-        words = _find_words(answer)
-        pieces = np.vstack([[0, 0], words])
-        labels = answer, *labelled(answer, words, "word")
-        return _Similarities(self, _WordParts(answer, pieces, labels), _words(answer))
+    def scorer(self, prompt: Input, answer: Answer) -> "_Similarities":
+        text, words = answer.text, word_spans(answer.text)
+        labels = text, *labelled(text, words, "word")
+        parts = _WordParts(text, np.vstack([[0, 0], words]), labels)
+        return _Similarities(self, parts, words_of(text))
 
     def answers(self, prompts: list[Input]) -> list[str]:
         """One text for each."""
@@ -104,8 +89,7 @@ class _Similarities:
                 f"similarity gave {reprlib.repr(score)} for the answer {reprlib.repr(answer)}. It "
                 "must give one finite number for any two texts, empty ones too."
             )
-        present = set(_words(answer))
-        return [float(score), *(word in present for word in self.words)]
+        return [float(score), *recurrences(self.words, answer)]
 
 
 @final
@@ -116,15 +100,26 @@ class _WordParts(AnswerParts):
         return (0,) if span == (0, len(self.answer)) else super()._columns(span)
 
     def _reduced(self, label: str, columns: tuple[int, ...]) -> Target:
-        return Target(label, columns, _mean)
+        return Target(label, columns, None if columns == (0,) else _share)
 
-    def _is_kept(self, target: Target, with_all: Floats, with_none: Floats) -> bool:
+    def _compared(self, target: Target, with_all: Floats, with_none: Floats) -> WithoutSources:
         # By its words too: a long answer stays much alike when only the fact in it changes.
-        words = list(target.columns if target.columns != (0,) else range(1, len(self.pieces)))
-        whole, none = target.values(np.vstack([with_all, with_none]))
-        has_words = (with_none[words] >= _GIVEN * with_all[words]).all()
-        return bool(whole >= _GIVEN and none >= _KEPT * whole and has_words)
+        is_whole = target.columns == (0,)
+        words = list(range(1, len(self.pieces)) if is_whole else target.columns) or [0]
+        had, has = _within_phrase(with_all[words]), _within_phrase(with_none[words])
+        if had.mean() < _GIVEN:
+            return WithoutSources.NEVER_GIVEN
+        is_alike = not is_whole or with_all[0] - with_none[0] <= (1 - _KEPT) * abs(with_all[0])
+        if is_alike and (has >= _KEPT * had).all():
+            return WithoutSources.KEPT
+        is_lost = has.mean() < _GIVEN * had.mean()
+        return WithoutSources.LOST if is_lost else WithoutSources.UNCLEAR
 
 
-def _mean(outputs: Floats) -> Floats:
-    return np.asarray(outputs.mean(axis=1))
+def _within_phrase(outputs: Floats) -> Floats:
+    """What comes before a phrase is no part of it, so its first word counts in full anywhere."""
+    return np.concatenate([np.minimum(2 * outputs[..., :1], 1), outputs[..., 1:]], axis=-1)
+
+
+def _share(outputs: Floats) -> Floats:
+    return np.asarray(_within_phrase(outputs).mean(axis=1))

@@ -35,6 +35,7 @@ def source_ranking(options: Options) -> StoppingRule:
         fewest=13,
         slight=slight,
         widening=_WIDENING,
+        sparing_repeats=40,
     )
 
 

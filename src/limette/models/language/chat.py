@@ -68,6 +68,7 @@ class Chat:
         if base_url is None:
             base_url = os.environ.get("OPENAI_BASE_URL") or _OPENAI
         address, fields = _checked_address(base_url), _checked_fields(parameters)
+        self._description = f"{name} {json.dumps(fields, sort_keys=True)}"
         self._remote = Remote(
             Endpoint(name, address, key_variable, fields, timeout).answer,
             concurrency=concurrency,
@@ -84,6 +85,11 @@ class Chat:
         return self._remote(prompts)
 
     @property
+    def description(self) -> str:
+        """Its name and parameters, which results keep."""
+        return self._description
+
+    @property
     def calls(self) -> int:
         """How many requests have been made, with retries and in workers, so far."""
         return self._remote.calls
@@ -93,7 +99,7 @@ def _checked_address(given: object) -> str:
     parts = urlsplit(given if isinstance(given, str) else "")
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise LimetteError("base_url must be an address such as 'http://127.0.0.1:8000/v1'.")
-    if "@" in parts.netloc or parts.query:
+    if "@" in parts.netloc + parts.path or parts.query:
         raise LimetteError(
             "base_url may hold no password and no query, as errors and the cache show it. Put the "
             "key in the environment variable that key_variable names."

@@ -1,5 +1,6 @@
 """Prompts and answers as the tokens that a language model reads."""
 
+import re
 from typing import Any, NamedTuple, final
 
 import numpy as np
@@ -8,8 +9,10 @@ from limette.arrays import Ints
 from limette.errors import LimetteError
 from limette.models.tokenizing import borrowed, encodable, tokenize
 
-# From Thai on, most scripts put no spaces between words.
-_UNSPACED = "\u0e00"
+# Enough of a prompt's last tokens for the answer's first to be decoded as it follows them.
+_LEAD_IN = 4
+# Of two characters, where no space goes: before closing marks, and in Thai, Chinese or Japanese.
+_UNSPACED = re.compile(r"\s.|.[,.;:!?)]|[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uff65].")
 
 
 class Tokens(NamedTuple):
@@ -33,6 +36,10 @@ class Encoding:
     def __init__(self, tokenizer: Any, *, is_causal: bool) -> None:
         self._tokenizer, self._is_causal = tokenizer, is_causal
         self._is_chat = bool(tokenizer.chat_template)
+        # A tokenizer that knows every byte may name another special token for the unknown one.
+        is_unused = tokenizer.unk_token_id == tokenizer.eos_token_id
+        self._unknown = -1 if is_unused else tokenizer.unk_token_id
+        self._silent = [own for own in tokenizer.all_special_ids if own != self._unknown]
 
     def prompts(self, prompts: list[Any]) -> list[list[int]]:
         """Where nothing is left of one, the network starts afresh."""
@@ -58,27 +65,53 @@ class Encoding:
         if not self._is_causal or answer[0].isspace():
             return answer
         if not self._is_chat:
-            is_spaced = not start[-1].isspace() and max(start[-1], answer[0]) < _UNSPACED
-            return " " * is_spaced + answer
+            return answer if _UNSPACED.match(start[-1] + answer[0]) else f" {answer}"
         turns = [*_as_messages(prompt), {"role": "assistant", "content": answer}]
-        reply = self._tokenizer.apply_chat_template(turns, tokenize=False).removeprefix(start)
+        reply = self._chat(turns, opens_reply=False).removeprefix(start)
         return f" {answer}" if reply.startswith(f" {answer[0]}") else answer
 
-    def decoded(self, ids: list[int]) -> str:
-        """Without special tokens."""
-        options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
-        return str(self._tokenizer.decode(ids, **options))
+    def generated(self, prompt: Any, ids: list[int]) -> tuple[str, Tokens]:
+        """The text of these ids, and where each stands in it."""
+        lead_in = self.prompts([prompt])[0][-_LEAD_IN:] if self._is_causal else []
+        text, spans = self._placed(ids, lead_in)
+        text = text.rstrip("\ufffd").rstrip()  # A cut may fall within a character.
+        own = np.flatnonzero(~np.isin(ids, self._silent) & (spans[:, 0] < len(text)))
+        ids = ids[: own.max(initial=-1) + 1]
+        # Some decoders find where to start from the labels' last token.
+        ending = [] if self._is_causal else [self._tokenizer.eos_token_id]
+        return text, Tokens(ids + ending, own, spans[own].clip(max=len(text)))
 
-    def has_unknown(self, tokens: Tokens) -> bool:
-        """Whether the tokenizer lacks some of an answer's characters."""
-        return self._tokenizer.unk_token_id in tokens.ids and (
-            self._tokenizer.unk_token_id != self._tokenizer.eos_token_id
-        )
+    def unknown_share(self, ids: list[int]) -> float:
+        """Of tokens that stand for characters which the tokenizer lacks."""
+        return ids.count(self._unknown) / max(len(ids), 1)
+
+    def _placed(self, ids: list[int], lead_in: list[int]) -> tuple[str, Ints]:
+        """By decoding ever more of them. One that is part of a character belongs to the next."""
+        start, edges, text = len(self._decoded(lead_in)), np.zeros(len(ids) + 1, np.intp), ""
+        for end in range(1, len(ids) + 1):
+            text = self._decoded(lead_in + ids[:end])[start:]
+            edges[end] = len(text.rstrip("\ufffd"))
+        return text, np.column_stack([edges[:-1], np.maximum(edges[1:], edges[:-1] + 1)])
+
+    def _decoded(self, ids: list[int]) -> str:
+        spoken = [own for own in ids if own not in self._silent]
+        return str(self._tokenizer.decode(spoken, clean_up_tokenization_spaces=False))
+
+    def _chat(self, messages: list[Any], *, opens_reply: bool) -> str:
+        import jinja2
+
+        options = {"tokenize": False, "add_generation_prompt": opens_reply}
+        try:
+            return str(self._tokenizer.apply_chat_template(messages, **options))
+        except (jinja2.TemplateError, TypeError) as error:
+            raise LimetteError(
+                f"The model's chat template refuses these messages: {error}. Give only the roles "
+                "that it knows, in its order, each with a text."
+            ) from error
 
     def _text(self, prompt: Any) -> str:
         if self._is_chat:
-            options = {"tokenize": False, "add_generation_prompt": True}
-            return str(self._tokenizer.apply_chat_template(_as_messages(prompt), **options))
+            return self._chat(_as_messages(prompt), opens_reply=True)
         if not isinstance(prompt, str):
             raise LimetteError(
                 "This model has no chat template, so it cannot read messages. Give one string, "
@@ -104,10 +137,7 @@ class Encoding:
         ids, own = found["input_ids"], np.flatnonzero(np.equal(found["special_tokens_mask"], 0))
         if has_offsets:
             return Tokens(ids, own, np.array(found["offset_mapping"], np.intp).reshape(-1, 2)[own])
-        # A token that is part of a character decodes to nothing, and belongs to the next.
-        edges = np.array([len(self.decoded(ids[:end])) for end in range(len(ids) + 1)])
-        ends = np.maximum(edges[1:], edges[:-1] + 1)
-        return Tokens(ids, own, np.column_stack([edges[:-1], ends]).clip(max=len(text))[own])
+        return Tokens(ids, own, self._placed(ids, [])[1].clip(max=len(text))[own])
 
 
 def _as_messages(prompt: Any) -> list[Any]:

@@ -1,5 +1,6 @@
 """One request to a chat endpoint, whose errors are told without the key."""
 
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from limette.errors import LimetteError, give_up
+from limette.models.tokenizing import encodable
 
 _CURES = {
     400: "Check the prompt's length, and parameters: some models need {'temperature': None}.",
@@ -15,6 +17,7 @@ _CURES = {
     404: "Check the model's name, and base_url, which mostly ends in /v1.",
 }
 _WAIT_HEADERS = ("retry-after", "retry-after-ms", "date")
+_NO_CREDIT = "insufficient_quota"
 _LONGEST_QUOTE = 400
 # Shorter ones are placeholders, which could be any word of an answer.
 _SHORTEST_KEY = 8
@@ -42,13 +45,16 @@ class Endpoint:
         """The text of the model's reply."""
         import openai
 
-        messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        given = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        messages = json.loads(encodable(json.dumps(given, ensure_ascii=False)))
         try:
             reply = self._client().chat.completions.create(
                 model=self.model, messages=messages, extra_body=self.fields, timeout=self.timeout
             )
         except openai.APIError as error:
             failure = self._failure(error)
+        except json.JSONDecodeError:
+            failure = ConnectionError(f"{self.address} sent a reply that is not whole JSON.")
         else:
             return self._text(reply)
         # Outside the handler, as the client's own error holds the request with its headers.
@@ -71,7 +77,15 @@ class Endpoint:
             raise LimetteError(
                 f"{self.address} sent no chat completion, but {said!r}. Check base_url."
             )
-        return self._hidden(message.content or message.refusal or "")
+        text = message.content or message.refusal or ""
+        if isinstance(text, list):
+            text = "".join(part.get("text", "") for part in text)
+        if not text and choices and choices[0].finish_reason == "length":
+            raise LimetteError(
+                "The model used up its tokens before it began to answer. Allow it more in "
+                "parameters."
+            )
+        return self._hidden(text) if len(self._key()) >= _SHORTEST_KEY else text
 
     def _failure(self, error: Any) -> Exception:
         if (status := getattr(error, "status_code", None)) is None:
@@ -86,12 +100,14 @@ class Endpoint:
         cure = _CURES.get(status, "").replace("{variable}", self.key_variable)
         failure = RefusedError(f"{self.address} answered {status}: {said!r}. {cure}".strip())
         headers = error.response.headers
-        failure.status_code, failure.code = status, self._hidden(str(error.code))
+        failure.status_code, failure.code = status, error.code if error.code == _NO_CREDIT else None
         failure.headers = {name: headers[name] for name in _WAIT_HEADERS if name in headers}
         return failure
 
     def _hidden(self, text: str) -> str:
-        return text.replace(self._key(), "[key]") if len(self._key()) >= _SHORTEST_KEY else text
+        """JSON may have put a backslash before any of its characters."""
+        pattern = r"\\*".join(map(re.escape, self._key()))
+        return re.sub(pattern, "[key]", text) if pattern else text
 
 
 @lru_cache(8)

@@ -15,8 +15,7 @@ from limette.optional import is_instance
 
 # For a network that has no window, as T5 has none. Memory grows with the square of this.
 _MOST_TOKENS = 4096
-# Enough of a prompt's last tokens for the answer's first to be decoded as it follows them.
-_LEAD_IN = 4
+_WINDOW_NAMES = ("max_position_embeddings", "max_encoder_position_embeddings", "max_seq_len")
 
 
 class Pretrained(NamedTuple):
@@ -55,7 +54,8 @@ class Network:
         self.encoding = Encoding(tokenizer, is_causal=self._is_causal)
         self._scorer = CausalScorer(module) if self._is_causal else Seq2SeqScorer(module)
         self._padding = tokenizer.pad_token_id or tokenizer.eos_token_id
-        positions = getattr(module.config.get_text_config(), "max_position_embeddings", None) or 0
+        config = module.config.get_text_config()
+        positions = next(filter(None, (getattr(config, name, 0) for name in _WINDOW_NAMES)), 0)
         stated = tokenizer.model_max_length if tokenizer.model_max_length < NO_LIMIT else 0
         self._has_window = positions > 0
         self._window: int = positions if self._has_window else max(_MOST_TOKENS, stated)
@@ -64,8 +64,8 @@ class Network:
         """Refuse what does not fit the window."""
         self._check(self.encoding.prompts([prompt]), len(answer.ids) if answer else 1)
 
-    def answer(self, prompt: Any, most_tokens: int) -> tuple[str, bool]:
-        """The greedy answer, and whether it was cut off."""
+    def answer(self, prompt: Any, most_tokens: int) -> tuple[list[int], bool]:
+        """The greedy answer's ids without the one that ends it, and whether it was cut off."""
         import torch
 
         (ids,), module = self.encoding.prompts([prompt]), self._module
@@ -82,12 +82,9 @@ class Network:
                 return_dict_in_generate=False,
                 pad_token_id=self._padding,
             ).tolist()
-        lead_in, new = (ids[-_LEAD_IN:], made[len(ids) :]) if self._is_causal else ([], made[1:])
+        new = made[len(ids) if self._is_causal else 1 :]
         has_ended = new[-1] in np.ravel(module.generation_config.eos_token_id).tolist()
-        text = self.encoding.decoded(lead_in + new[: len(new) - has_ended])
-        text = text.removeprefix(self.encoding.decoded(lead_in))
-        # A cut may fall within a character.
-        return text.rstrip("\ufffd").rstrip(), len(new) >= most and not has_ended
+        return new[: len(new) - has_ended], len(new) >= most and not has_ended
 
     def log_odds(self, prompts: list[Any], answer: Tokens) -> Floats:
         """(prompts, own tokens): of each token, given the prompt and the tokens before it."""

@@ -13,7 +13,7 @@ from limette.explanation import vocabulary
 from limette.explanation.instances import PromptInstance
 from limette.explanation.result import Span
 from limette.neighborhoods.base import Feature, Neighborhood
-from limette.neighborhoods.prompt.prompt import Input
+from limette.neighborhoods.prompt.prompt import Answer, Input
 from limette.neighborhoods.prompt.sources import Sources
 from limette.sampling.kernels import Kernel
 from limette.sampling.orthogonal import prompt_design
@@ -31,15 +31,14 @@ class PromptNeighborhood(Neighborhood):
     Attributes:
         sources: The prompt's.
         kernel: Weights the masks.
-        answer: Empty until the model has been asked.
+        answer: Its text is empty until the model has been asked.
         groups: Each source's feature, or `OTHERS`, which together are the last feature.
     """
 
     sources: Sources
     kernel: Kernel
-    answer: str
+    answer: Answer
     groups: Ints
-    warnings: tuple[str, ...] = ()
     calls_spent: int = 0
 
     batch_key = "prompt"
@@ -54,10 +53,13 @@ class PromptNeighborhood(Neighborhood):
             question=prompt.question,
             text=sources.text,
             documents=sources.documents,
-            answer=self.answer,
+            answer=self.answer.text,
             is_given=prompt.answer is not None,
             focus=self._stretches(~self._others) if self._others.any() else None,
+            is_question_apart=prompt.is_question_apart,
+            tokens=self.answer.tokens,
         )
+        self.warnings = self.answer.warnings
         self.input_bytes = len(sources.text) + len(prompt.question) + 64
         self.vocabulary = vocabulary.of_prompt(sources.noun)
 

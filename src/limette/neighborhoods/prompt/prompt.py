@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from limette.errors import LimetteError
 from limette.neighborhoods.text.tokens import MAX_CHARACTERS
@@ -29,6 +29,7 @@ class Prompt:
         compose: From what is left of those texts to the model's input.
         noun: What one of them is called.
         answer: The user's own, if one was given.
+        is_question_apart: Whether the user said which part is the question.
     """
 
     question: str
@@ -37,6 +38,15 @@ class Prompt:
     compose: Callable[[Sequence[str]], Input]
     noun: str = "document"
     answer: str | None = None
+    is_question_apart: bool = False
+
+
+class Answer(NamedTuple):
+    """What is explained. `tokens` are those generated, where its text would be read as others."""
+
+    text: str
+    warnings: tuple[str, ...] = ()
+    tokens: tuple[int, ...] | None = None
 
 
 def checked_template(template: object) -> str:
@@ -56,6 +66,11 @@ def checked_text(given: object, subject: str) -> str:
             f"{subject} is {reprlib.repr(given)} ({type(given).__name__}). Give it as a str."
         )
     return "".join(given) if type(given) is not str else given
+
+
+def is_missing(value: object) -> bool:
+    """As a frame's empty cell is."""
+    return value is None or (isinstance(value, float) and value != value)
 
 
 def check_size(texts: Sequence[str]) -> None:
@@ -79,7 +94,9 @@ def of_context(question: object, context: Any, template: str) -> Prompt:
         )
     documents = [_document(own, f"Document {number}") for number, own in enumerate(given)]
     titles, texts = (tuple(own[side] for own in documents) for side in (0, 1))
-    return Prompt(asked, titles, texts, partial(_filled, template, asked, titles))
+    return Prompt(
+        asked, titles, texts, partial(_filled, template, asked, titles), is_question_apart=True
+    )
 
 
 def _document(given: object, subject: str) -> tuple[str, str]:
@@ -88,8 +105,9 @@ def _document(given: object, subject: str) -> tuple[str, str]:
             return "", checked_text(given, subject)
     elif key := next((key for key in _TEXT_KEYS if key in given), None):
         title = given.get("title")
-        title = "" if title is None else checked_text(title, f"{subject}'s title")
-        return title, checked_text(given[key], f"{subject}'s {key}")
+        title = "" if is_missing(title) else checked_text(title, f"{subject}'s title")
+        text = checked_text(given[key], f"{subject}'s {key}")
+        return (title, text) if text.strip() or not title else ("", title)
     raise LimetteError(
         f"{subject} of the context is {reprlib.repr(given)}. Give each document as a str, or as "
         '{"title": ..., "text": ...}.'

@@ -7,7 +7,13 @@ from typing import Any
 
 from limette.errors import LimetteError
 from limette.neighborhoods.prompt.messages import of_messages, of_string
-from limette.neighborhoods.prompt.prompt import DEFAULT_TEMPLATE, Prompt, checked_text, of_context
+from limette.neighborhoods.prompt.prompt import (
+    DEFAULT_TEMPLATE,
+    Prompt,
+    checked_text,
+    is_missing,
+    of_context,
+)
 
 KEYS = ("question", "context", "messages", "prompt", "answer")
 _FORMS = [{"question", "context"}, {"messages"}, {"prompt"}]
@@ -25,9 +31,9 @@ def read_prompt(instance: Any, template: str | None) -> Prompt:
             f"Cannot explain {reprlib.repr(instance)}. Give "
             '{"question": ..., "context": ...}, a list of chat messages, or one string.'
         )
-    given = {key: record[key] for key in KEYS if not _is_missing(record.get(key))}
+    given = {key: record[key] for key in KEYS if not is_missing(record.get(key))}
     if given.keys() - {"answer"} not in _FORMS:
-        found = [key for key, value in record.items() if not _is_missing(value)]
+        found = [key for key, value in record.items() if not is_missing(value)]
         raise LimetteError(
             f"The prompt has the keys {reprlib.repr(found)}. "
             'Give just one of these: "question" with "context", "messages", or "prompt". '
@@ -49,12 +55,8 @@ def read_prompt(instance: Any, template: str | None) -> Prompt:
             raise LimetteError(
                 'The messages end with the assistant\'s, and there is an "answer" too. Give one.'
             )
-        prompt = replace(prompt, answer=checked_text(given["answer"], "The answer"))
+        answer = str(given["answer"]) if type(given["answer"]) is int else given["answer"]
+        prompt = replace(prompt, answer=checked_text(answer, "The answer"))
     if prompt.answer is not None and not prompt.answer.strip():
         raise LimetteError("The answer is empty. Leave it out, to have the model give one.")
     return prompt
-
-
-def _is_missing(value: object) -> bool:
-    """As a frame's empty cell is."""
-    return value is None or (isinstance(value, float) and value != value)
