@@ -13,8 +13,9 @@ from limette import Explanation, Explanations, LimetteError, load
 from limette.cli.advice import advised_flags
 from limette.cli.flags import AnyText, Flags
 from limette.cli.messages import note, tell, tell_notes
+from limette.cli.request import Request
 from limette.cli.results import DATA_FORMATS, check_destinations, present_many, save
-from limette.cli.subjects import Request, prepare
+from limette.cli.subjects import prepare
 from limette.cli.workers import check_workers, executor
 from limette.errors import OutOfCallsError, add_note, check_count
 from limette.render.saving import SUFFIXES as ONE_FORMATS

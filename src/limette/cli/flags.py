@@ -38,11 +38,9 @@ def stated(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if not isinstance(value, _Unstated)}
 
 
-def _unstated(default: float | str) -> Any:
-    return _UnstatedWord(default) if isinstance(default, str) else _UnstatedNumber(default)
-
-
-_TOLERANCE, _LINK, _UNIT = map(_unstated, (0.05, "identity", "word"))
+_TOLERANCE = _UnstatedNumber(0.05)
+_LINK: Any = _UnstatedWord("identity")
+_UNIT: Any = _UnstatedWord("word")
 
 
 def _panel(title: str) -> Parameter:

@@ -2,19 +2,14 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
 from limette import ImageExplainer, LimetteError, PromptExplainer, TabularExplainer, TextExplainer
 from limette.cli.extras import require
 from limette.cli.flags import (
-    Flags,
-    PromptFlags,
-    RemoteFlags,
-    TextFlags,
     count_or_name,
-    refuse_unused,
     stated,
 )
 from limette.cli.messages import listed, quoted
@@ -24,26 +19,8 @@ from limette.cli.reading.prompts import read_prompts
 from limette.cli.reading.schema import schema_of
 from limette.cli.reading.source import Source
 from limette.cli.reading.texts import read_texts
+from limette.cli.request import Request, check_request
 from limette.engine.targets import Spelling
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """What `explain` and `report` were both told."""
-
-    model: str
-    table: Path | None
-    text: str | None = None
-    text_file: Path | None
-    prompt_file: Path | None
-    images: Sequence[Path]
-    flags: Flags
-
-    def inputs(self) -> list[Path]:
-        """The files that it reads."""
-        paths = [self.table, self.text_file, self.flags.for_tables.background, *self.images]
-        paths += self.prompt_file, self.flags.calling.cache
-        return [path for path in paths if path is not None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +39,7 @@ class Subject:
 
 def prepare(request: Request, input_flags: str) -> Subject:
     """Load the model and read the data. `input_flags` lists the command's ways to give data."""
-    _check(request, input_flags)
+    check_request(request, input_flags)
     loading, options = request.flags.loading, asdict(request.flags.method)
     count = options["num_features"]
     options["num_features"] = None if count == "all" else count_or_name(count)
@@ -117,52 +94,6 @@ def _prompt_explainer(request: Request, shared: dict[str, Any]) -> PromptExplain
         **stated(unit=request.flags.for_texts.unit),
         **shared,
     )
-
-
-def _check(request: Request, input_flags: str) -> None:
-    given = [request.table, request.text, request.text_file, request.prompt_file]
-    if sum(value is not None for value in given) + bool(request.images) != 1:
-        raise LimetteError(f"Say what to explain, with exactly one of {input_flags}.")
-    calling = request.flags.calling
-    if request.model.startswith(CHAT):
-        if calling.remote or calling.cache_name or request.flags.loading.device:
-            raise LimetteError("A chat: model takes no --remote, --cache-name or --device.")
-    elif not calling.remote:
-        refuse_unused(calling, "--remote, which says that MODEL is a function of one input")
-    elif request.model.startswith("hf:"):
-        raise LimetteError("An hf: model takes whole batches. Leave out --remote.")
-    elif calling.cache is None:
-        refuse_unused(RemoteFlags(cache_name=calling.cache_name), "--cache")
-    if request.table is None:
-        refuse_unused(request.flags.for_tables, "--table")
-    if request.flags.for_tables.background is None:
-        refuse_unused(request.flags.background_file, "--background", "background_")
-    _check_prompt_flags(request)
-    if request.text is None and request.text_file is None and request.prompt_file is None:
-        refuse_unused(request.flags.for_texts, "texts")
-    if request.text_file is None:
-        where = TextFlags(
-            column=request.flags.for_texts.column, lines=request.flags.for_texts.lines
-        )
-        refuse_unused(where, "--text-file")
-    if request.table is None and request.text_file is None and request.prompt_file is None:
-        refuse_unused(request.flags.main_file, "--table, --text-file or --prompt-file")
-    if not request.images:
-        refuse_unused(request.flags.for_images, "--image")
-
-
-def _check_prompt_flags(request: Request) -> None:
-    flags = request.flags
-    if request.prompt_file is None:
-        refuse_unused(flags.for_prompts, "--prompt-file")
-        if request.model.startswith(CHAT):
-            raise LimetteError("A chat: model answers prompts. Give them with --prompt-file.")
-        return
-    refuse_unused(replace(flags.for_texts, unit=TextFlags.unit), "--text or --text-file")
-    of_scores = replace(flags.loading, trust=False, batch_size=None, device=None)
-    refuse_unused(of_scores, "a model that gives scores")
-    if not request.model.startswith(CHAT):
-        refuse_unused(PromptFlags(base_url=flags.for_prompts.base_url), "a chat:NAME model")
 
 
 def _rows(

@@ -131,7 +131,8 @@ class _Prompt(_Form, tag=PromptInstance.kind):
         edges = [edge for own in documents for edge in (own.start, own.end)] + [self.length]
         if edges != sorted(edges):
             raise ValueError("'documents' do not follow each other within the text")
-        return PromptInstance(**msgspec.structs.asdict(self) | {"documents": documents})
+        fields: dict[str, Any] = msgspec.structs.asdict(self) | {"documents": documents}
+        return PromptInstance(**fields)
 
     @property
     def length(self) -> int:

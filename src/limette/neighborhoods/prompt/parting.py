@@ -30,9 +30,9 @@ def sentences_of(text: str) -> list[list[int]]:
 
 def parted(text: str) -> list[Stretch]:
     """Stretches that join to the text. Those that are kept have the space around them."""
-    spans, stretches, done = sentences_of(text), [], 0
-    kept = set(_kept(text, spans))
-    for place in sorted(kept):
+    spans, done = sentences_of(text), 0
+    stretches: list[Stretch] = []
+    for place in sorted(set(_kept(text, spans))):
         start = spans[place - 1][1] if place else 0
         end = spans[place + 1][0] if place + 1 < len(spans) else len(text)
         stretches += Stretch(text[done:start], False), Stretch(text[max(start, done) : end], True)
