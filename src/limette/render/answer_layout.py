@@ -48,6 +48,7 @@ class AnswerLayout(Layout):
     """It has no sum: nobody reads a baseline of −40 in log-odds."""
 
     template = "answer.html"
+    styles = ("answer.css",)
 
     def __init__(self, explanation: Explanation) -> None:
         super().__init__(explanation)

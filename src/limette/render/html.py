@@ -14,25 +14,28 @@ from limette.render.trust import trust
 
 def to_html(explanation: Explanation) -> str:
     """A whole document."""
-    title = "".join(phrase.text for phrase in layout_of(explanation).headline())
-    return page(title, fragment(explanation))
+    layout = layout_of(explanation)
+    title = "".join(phrase.text for phrase in layout.headline())
+    return page(title, fragment(explanation), layout.styles)
 
 
 def to_embedded_html(explanation: Explanation) -> str:
     """The same view with its styles, to stand inside another page such as a notebook."""
-    return str(Markup("<style>{}</style>{}").format(stylesheet(), fragment(explanation)))
+    styles = stylesheet(layout_of(explanation).styles)
+    return str(Markup("<style>{}</style>{}").format(styles, fragment(explanation)))
 
 
-def page(title: str, body: Markup) -> str:
+def page(title: str, body: Markup, styles: tuple[str, ...] = ()) -> str:
     """A document around `body`, which may not fetch anything, nor run scripts."""
     template = environment().get_template("page.html")
-    return template.render(title=title, body=body, stylesheet=stylesheet())
+    return template.render(title=title, body=body, stylesheet=stylesheet(styles))
 
 
 @cache
-def stylesheet() -> Markup:
-    """The styles of any number of fragments."""
-    css = environment().get_template("explanation.css").render(slots=range(chart.MAX_BARS))
+def stylesheet(styles: tuple[str, ...]) -> Markup:
+    """For any number of fragments whose layout has these `styles`."""
+    sheets = map(environment().get_template, ("explanation.css", *styles))
+    css = "".join(sheet.render(slots=range(chart.MAX_BARS)) for sheet in sheets)
     css = re.sub(r"\s+", " ", re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL))
     css = re.sub(r" ?([{};,]) ?|(:) ", r"\1\2", css).replace(";}", "}")
     # An id's specificity, with no id, so that a notebook's own rules for tables lose to ours.

@@ -14,9 +14,11 @@ class Layout:
 
     Attributes:
         template: The page's.
+        styles: The stylesheets that it needs besides the usual one.
     """
 
     template = "explanation.html"
+    styles: tuple[str, ...] = ()
 
     def __init__(self, explanation: Explanation) -> None:
         self.explanation = explanation

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation
 from limette.render import formats, html, overview, wording
+from limette.render.layouts import layout_of
 
 _DEFAULT_PICKS = 5
 _MAX_GAINS = 10
@@ -44,13 +45,18 @@ def to_html(explanations: Explanations) -> str:
     """A whole document."""
     count = formats.counted(len(overview.whole_of(explanations)), "explanation")
     body = Markup("<style>{}</style>{}").format(_stylesheet(), _report(explanations, _PAGE_ROOM))
-    return html.page(f"Model report: {count}", body)
+    return html.page(f"Model report: {count}", body, _styles(explanations))
 
 
 def to_embedded_html(explanations: Explanations) -> str:
     """A shorter report with its styles, to stand inside another page such as a notebook."""
     report = _report(explanations, _NOTEBOOK_ROOM)
-    return str(Markup("<style>{}{}</style>{}").format(html.stylesheet(), _stylesheet(), report))
+    usual = html.stylesheet(_styles(explanations))
+    return str(Markup("<style>{}{}</style>{}").format(usual, _stylesheet(), report))
+
+
+def _styles(explanations: Explanations) -> tuple[str, ...]:
+    return layout_of(explanations[0]).styles if explanations else ()
 
 
 @cache
