@@ -107,8 +107,6 @@ def panels(
     if len(groups) == 1:
         return _panel(explanations._concepts, lines, explanations[0]), [], 0
     overall = _panel(explanations._concepts, (lines + lines_per_target) // 2, None)
-    if len(groups) == len(explanations):  # As with answers, where no two share a target.
-        return overall, [], 0
     each = [_panel(Concepts.of(group), lines_per_target, group[0]) for group in groups[:targets]]
     return overall, each, len(groups) - len(each)
 
