@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from matplotlib.text import Text
@@ -80,3 +81,12 @@ def test_a_report_nests_no_form_in_another():
     page = limette.PromptExplainer(reciter).explain_many([case(8, 5), case(9, 1)]).to_html()
     tags = re.findall(r"<(/?)form\b", page)
     assert tags == ["", "/"] * (len(tags) // 2)
+
+
+def test_a_saved_answer_of_version_1_still_opens():
+    exp = limette.load(Path(__file__).parents[1] / "fixtures" / "version-1-prompt.json")
+    assert [sentence.from_memory for sentence in exp.sentences] == [False, False, True]
+    source = exp.sentences[0].attributions[0]
+    assert exp.instance.text[slice(*source.spans[0])] == SOURCE
+    assert exp.instance.documents[source.value].title == "Page 3"
+    assert "Whole documents or passages were weighed first" in exp.to_html()
