@@ -6,6 +6,7 @@ from types import ModuleType
 from limette.errors import LimetteError
 from limette.explainers.image import ImageExplainer
 from limette.explainers.prompt import PromptExplainer
+from limette.explainers.series import SeriesExplainer
 from limette.explainers.tabular import TabularExplainer
 from limette.explainers.text import TextExplainer
 from limette.explanation.loading import load
@@ -27,6 +28,7 @@ __all__ = [
     "LimetteError",
     "PromptExplainer",
     "Remote",
+    "SeriesExplainer",
     "TabularExplainer",
     "TextExplainer",
     "from_pretrained",

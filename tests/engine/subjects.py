@@ -10,6 +10,8 @@ import limette
 FEATURES = 16
 EFFECTS = np.array([(-1) ** i * (FEATURES - i) / 8 for i in range(FEATURES)])
 KINDS = ("text", "image", "values", "bins", "slopes")
+# "mixed" is a row whose later half of the features are words. A "borrowed" series fills from data.
+EVERY_KIND = (*KINDS, "mixed", "pair", "series", "borrowed", "volume")
 
 
 def additive(masks):
@@ -39,13 +41,23 @@ class Reader:
         self.batches = []
 
     def __call__(self, inputs):
-        if self.kind == "text":
-            words = [set(text.split()) for text in inputs]
-            masks = np.array([[f"w{i}" in kept for i in range(self.features)] for kept in words])
+        if self.kind in ("text", "pair"):
+            masks = self._words(
+                own if self.kind == "text" else own["a"] + own["b"] for own in inputs
+            )
+        elif self.kind == "mixed":
+            masks = self._words(inputs[:, -1])
+            masks[:, : self.features // 2] = inputs[:, :-1] > 0
+        elif self.kind in ("image", "volume", "series", "borrowed"):
+            masks = inputs.reshape(len(inputs), -1)[:, : 2 * self.features : 2] > 0
         else:
-            masks = (inputs[:, 0, ::2] if self.kind == "image" else inputs) > 0
+            masks = inputs > 0
         self.batches.append(masks)
         return self.function(masks.astype(float))
+
+    def _words(self, texts):
+        words = [set(text.split()) for text in texts]
+        return np.array([[f"w{i}" in kept for i in range(self.features)] for kept in words])
 
     @property
     def sent(self):
@@ -58,11 +70,24 @@ def build(kind, function, features=FEATURES, **options):
     if kind == "text":
         text = " ".join(f"w{i}" for i in range(features))
         return limette.TextExplainer(model, **options), text, model
-    if kind == "image":
-        segments = np.tile(np.arange(features).repeat(2), (6, 1))
-        explainer = limette.ImageExplainer(model, segments=segments, fill=0, **options)
-        return explainer, np.ones(segments.shape), model
+    half = features // 2
+    first, second = ("".join(f"w{i} " for i in some) for some in np.split(range(features), [half]))
+    if kind == "pair":
+        return limette.TextExplainer(model, **options), {"a": first, "b": second}, model
+    if kind in ("image", "volume"):
+        segments = np.tile(np.arange(features).repeat(2), (6, 1) if kind == "image" else (2, 3, 1))
+        options |= {"segments": segments, "fill": 0, "volume": kind == "volume"}
+        return limette.ImageExplainer(model, **options), np.ones(segments.shape), model
+    if kind in ("series", "borrowed"):
+        data = -np.random.default_rng(0).random((5, 2 * features))
+        options |= {"windows": features, "fill": 0 if kind == "series" else "data"}
+        return limette.SeriesExplainer(model, data, **options), np.ones(2 * features), model
     data = np.random.default_rng(0).permuted(np.tile([[0.0], [1.0]], (50, features)), axis=0)
+    if kind == "mixed":
+        data = np.column_stack([data[:, :half].astype(object), ["w0"] * 100])
+        options |= {"categorical": range(half), "text": [half]}
+        row = np.array([1.0] * half + [second], object)
+        return limette.TabularExplainer(model, data, **options), row, model
     explainer = limette.TabularExplainer(
         model, data, neighborhood=kind, categorical=range(features), **options
     )

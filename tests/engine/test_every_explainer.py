@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import limette
 from tests.engine.subjects import (
     EFFECTS,
+    EVERY_KIND,
     FEATURES,
-    KINDS,
     additive,
     build,
     by_feature,
@@ -22,12 +22,13 @@ from tests.engine.subjects import (
     two_classes,
 )
 
-pytestmark = pytest.mark.parametrize("kind", KINDS)
+pytestmark = pytest.mark.parametrize("kind", EVERY_KIND)
 
 
 def closed_form(kind, effects):
     # Under "values", a redrawn column comes back as the row's own value half of the time.
-    return effects / 2 if kind == "values" else effects
+    columns = {"values": len(effects), "mixed": len(effects) // 2}.get(kind, 0)
+    return effects / np.where(np.arange(len(effects)) < columns, 2, 1)
 
 
 @pytest.mark.parametrize("budget", [None, 200, 3000])
@@ -101,7 +102,9 @@ def test_a_model_that_overwrites_its_input_harms_nothing(kind):
     class Vandal(type(model)):
         def __call__(self, inputs):
             outputs = super().__call__(inputs)
-            inputs[:] = [""] * len(inputs) if kind == "text" else -1
+            for named in inputs if kind == "pair" else ():
+                named.clear()
+            inputs[:] = [""] * len(inputs) if isinstance(inputs, list) else -1
             return outputs
 
     model.__class__ = Vandal
@@ -131,7 +134,7 @@ def test_multi_label_and_multi_output_models_explain_the_output_asked_for(kind):
         assert (result.unit, result.target) == (unit, default)
         leading = result.for_target(1).attributions[0]
         assert leading.features == (1,)
-        assert leading.weight == pytest.approx(closed_form(kind, 0.7))
+        assert leading.weight == pytest.approx(closed_form(kind, np.full(FEATURES, 0.7))[1])
 
 
 def test_samples_hold_the_evidence(kind):
@@ -141,7 +144,7 @@ def test_samples_hold_the_evidence(kind):
     assert samples.masks[0].all()
     assert samples.outputs[0].tolist() == list(result.outputs.values())
     assert samples.weights.sum() == pytest.approx(1)
-    if kind != "values":
+    if kind not in ("values", "mixed"):
         assert samples.outputs == pytest.approx(two_classes(samples.masks.astype(float)))
 
 
@@ -152,3 +155,23 @@ def test_a_constant_output_gives_zeros_and_says_so(kind):
     assert result.local_prediction == 0.3
     assert len(result.warnings) == 1
     assert "never changed" in result.warnings[0]
+
+
+def test_rounds_and_many_end_in_the_same_explanation(kind, tmp_path):
+    explainer, instance, model = build(kind, two_classes)
+    options = {"num_samples": 100, "target": 1}
+    result = explainer.explain(instance, **options)
+    assert list(explainer.rounds(instance, **options))[-1] == result
+    for _ in range(2):
+        model.batches.clear()
+        many = explainer.explain_many([instance] * 2, checkpoint=tmp_path / "work", **options)
+        assert by_feature(many[1]) == pytest.approx(by_feature(result), abs=1e-7)
+    assert len(model.sent) == 2
+
+
+def test_a_saved_result_opens_with_the_same_views(kind, tmp_path):
+    result = explain(kind, two_classes, num_samples=100)
+    result.save(tmp_path / "why.json")
+    loaded = limette.load(tmp_path / "why.json")
+    assert (loaded, str(loaded), loaded.to_html()) == (result, str(result), result.to_html())
+    assert result.attributions[0].description in loaded.to_html()

@@ -8,7 +8,7 @@ from limette.cli import flags
 
 _PANELS = (
     *(flags.ModelFlags, flags.RemoteFlags, flags.MethodFlags),
-    *(flags.TableFlags, flags.TextFlags, flags.PromptFlags, flags.ImageFlags),
+    *(flags.TableFlags, flags.TextFlags, flags.PromptFlags, flags.ImageFlags, flags.SeriesFlags),
 )
 _NAMES = [option.name for panel in _PANELS for option in fields(panel)]
 # Without a value, only a name with an underscore cannot be a plain word.

@@ -34,13 +34,14 @@ def explain(
     text: AnyText = None,
     text_file: Path | None = None,
     prompt_file: Path | None = None,
+    series: Path | None = None,
     image: Path | None = None,
     row: int | None = None,
     out: Paths = (),
     json: bool = False,
     flags: Flags = _DEFAULTS,
 ) -> None:
-    """Explain one prediction: of a table's row, a text or an image; or an answer to a prompt.
+    """Explain one prediction: of a row, a text, a series or an image; or an answer to a prompt.
 
     For example: `limette explain model.skops --table rows.csv --row 10 --out why.html`
 
@@ -52,8 +53,9 @@ def explain(
         text_file: A table with a column of texts, or a plain text file.
         prompt_file: A .jsonl file with a `question` and a `context`, `messages` or a `prompt` on
             each line, and optionally the `answer`; a table of those; or one plain text.
+        series: A table with a row for each step of a time series, and a column for each channel.
         image: A picture file.
-        row: Which row, text or prompt of the file, counted from 0. By default the first.
+        row: Which row, text, prompt or series of the file, counted from 0. By default the first.
         out: Files to write as well: .html, .png, .svg, .pdf or .json.
         json: Print the JSON form alone.
     """
@@ -63,13 +65,16 @@ def explain(
         text=text,
         text_file=text_file,
         prompt_file=prompt_file,
+        series=series,
         images=[] if image is None else [image],
         flags=flags,
     )
     check_destinations(out, ONE_FORMATS, request.inputs())
     # What a model prints is no part of the result.
     with _presenting_what_there_is(out, json), redirect_stdout(sys.stderr):
-        subject = prepare(request, "--table, --text, --text-file, --prompt-file or --image")
+        subject = prepare(
+            request, "--table, --text, --text-file, --prompt-file, --series or --image"
+        )
         instance = subject.instance(_position(row, len(subject.instances)))
         explanation = subject.explainer.explain(instance, **subject.options)
     tell_notes()
@@ -84,6 +89,7 @@ def report(
     table: Path | None = None,
     text_file: Path | None = None,
     prompt_file: Path | None = None,
+    series: Path | None = None,
     image: Paths = (),
     pick: int = 5,
     limit: int | None = None,
@@ -93,7 +99,7 @@ def report(
     on_error: Literal["raise", "skip"] = "raise",
     flags: Flags = _DEFAULTS,
 ) -> None:
-    """Explain every row, text or prompt of a file, and report on the model as a whole.
+    """Explain every row, text, prompt or series of a file, and report on the model as a whole.
 
     For example: `limette report model.skops --table rows.csv --out model.html`
 
@@ -105,6 +111,7 @@ def report(
         table: The rows, as .csv, .tsv, .parquet, .jsonl or .xlsx.
         text_file: A table with a column of texts, or a plain text file with `--lines`.
         prompt_file: The prompts, as for `explain`.
+        series: The time series, told apart by `--series-id`, or one a row with `--wide`.
         image: Picture files.
         pick: How many representative explanations to pick.
         limit: Explain only this many, from the start.
@@ -118,6 +125,7 @@ def report(
         table=table,
         text_file=text_file,
         prompt_file=prompt_file,
+        series=series,
         images=image,
         flags=flags,
     )
@@ -127,9 +135,11 @@ def report(
     formats = (".html", *DATA_FORMATS) if image else MANY_FORMATS
     check_destinations(out, formats, request.inputs() + ([checkpoint] if checkpoint else []))
     with redirect_stdout(sys.stderr):
-        subject = prepare(request, "--table, --text-file, --prompt-file or --image")
+        subject = prepare(request, "--table, --text-file, --prompt-file, --series or --image")
         if text_file is not None and len(subject.instances) == 1:
             note("The file holds one text. If each line is a text of its own, pass --lines.")
+        if series is not None and len(subject.instances) == 1:
+            note("The file is read as one series. For several, pass --series-id or --wide.")
         tell_notes()
         with executor(jobs, scheduler, model) as workers:
             many = subject.explainer.explain_many(

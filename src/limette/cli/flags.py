@@ -22,7 +22,7 @@ def _number_or_word(_: object, tokens: Sequence[Token]) -> float | str:
 
 
 class _Unstated:
-    """Marks a default, where prompts have another, so that it can be told from a flag's value."""
+    """Marks a default that some kinds of data do not share, to tell it from a flag's value."""
 
 
 class _UnstatedNumber(_Unstated, float):
@@ -41,6 +41,7 @@ def stated(**values: Any) -> dict[str, Any]:
 _TOLERANCE = _UnstatedNumber(0.05)
 _LINK: Any = _UnstatedWord("identity")
 _UNIT: Any = _UnstatedWord("word")
+_FILL = _UnstatedWord("mean")
 
 
 def _panel(title: str) -> Parameter:
@@ -150,6 +151,8 @@ class TableFlags:
         exact: Insist on exact weights, or always sample. By default, exact where possible.
         categorical: Columns whose numbers are codes.
         group: Columns that are one feature, as `NAME=COLUMN,COLUMN`.
+        text_columns: Columns whose words are features.
+        fixed: Columns, groups or channels that are never changed.
         drop: Columns to leave out, for a model that does not name its own.
         as_array: Give a function a NumPy array, not a pandas frame.
         as_text: Columns to read as text, exactly as typed.
@@ -164,6 +167,8 @@ class TableFlags:
     exact: Annotated[bool | None, Parameter(negative="--no-exact")] = None
     categorical: Several = ()
     group: Several = ()
+    text_columns: Several = ()
+    fixed: Several = ()
     drop: Several = ()
     as_array: bool = False
     as_text: Several = ()
@@ -218,11 +223,34 @@ class ImageFlags:
 
     Args:
         segments: About how many, or `slic`, `quickshift`, `felzenszwalb` or `grid`.
-        fill: What hides a segment: `mean`, `blur`, a colour, or a grey from 0 to 255.
+        fill: What hides a segment: `mean`, `blur`, a colour, or a grey from 0 to 255. Of a series
+            it is `blend`, `data`, `interpolate`, `mean` or a number.
     """
 
     segments: str | None = None
-    fill: str = "mean"
+    fill: str = _FILL
+
+
+@_panel("Time series")
+@dataclass(frozen=True, kw_only=True)
+class SeriesFlags:
+    """How `--series` is laid out, and what a feature is.
+
+    Args:
+        time: The column of times. By default, the first that holds dates.
+        series_id: The column that tells several series apart.
+        wide: Each row is a whole series, and each column a step.
+        windows: How many; or `changes`; or the steps or times at which a new one begins.
+        by: What a feature is.
+        channels_first: The model takes arrays of (channels, steps), not of (steps, channels).
+    """
+
+    time: str | None = None
+    series_id: str | None = None
+    wide: bool = False
+    windows: Several = ()
+    by: Literal["window", "channel", "both"] = "window"
+    channels_first: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -279,6 +307,7 @@ class Flags:
     for_texts: TextFlags = field(default_factory=TextFlags)
     for_prompts: PromptFlags = field(default_factory=PromptFlags)
     for_images: ImageFlags = field(default_factory=ImageFlags)
+    for_series: SeriesFlags = field(default_factory=SeriesFlags)
     main_file: MainFile = field(default_factory=FileFlags)
     background_file: BackgroundFile = field(default_factory=FileFlags)
 

@@ -5,8 +5,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from limette import LimetteError
-from limette.cli.flags import Flags, PromptFlags, RemoteFlags, TextFlags, refuse_unused
+from limette.cli.flags import (
+    Flags,
+    ImageFlags,
+    PromptFlags,
+    RemoteFlags,
+    TableFlags,
+    TextFlags,
+    refuse_unused,
+)
 from limette.cli.models import CHAT
+from limette.cli.reading.source import Source
+
+_ALSO_FOR_SERIES = (
+    *("background", "categorical", "fixed", "drop"),
+    *("as_array", "as_text", "as_number", "missing", "strip"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,19 +32,27 @@ class Request:
     text: str | None = None
     text_file: Path | None
     prompt_file: Path | None
+    series: Path | None
     images: Sequence[Path]
     flags: Flags
 
     def inputs(self) -> list[Path]:
         """The files that it reads."""
         paths = [self.table, self.text_file, self.flags.for_tables.background, *self.images]
-        paths += self.prompt_file, self.flags.calling.cache
+        paths += self.prompt_file, self.series, self.flags.calling.cache
         return [path for path in paths if path is not None]
+
+    def tables(self, path: Path) -> list[Source]:
+        """The background, if there is one, and then the file to explain."""
+        main, background = Source(path, self.flags.main_file), self.flags.for_tables.background
+        if background is None:
+            return [main]
+        return [Source(background, self.flags.background_file, "background_"), main]
 
 
 def check_request(request: Request, input_flags: str) -> None:
     """Refuse flags that would be ignored. `input_flags` lists the ways to give data."""
-    given = [request.table, request.text, request.text_file, request.prompt_file]
+    given = [request.table, request.text, request.text_file, request.prompt_file, request.series]
     if sum(value is not None for value in given) + bool(request.images) != 1:
         raise LimetteError(f"Say what to explain, with exactly one of {input_flags}.")
     calling = request.flags.calling
@@ -43,8 +65,13 @@ def check_request(request: Request, input_flags: str) -> None:
         raise LimetteError("An hf: model takes whole batches. Leave out --remote.")
     elif calling.cache is None:
         refuse_unused(RemoteFlags(cache_name=calling.cache_name), "--cache")
-    if request.table is None:
-        refuse_unused(request.flags.for_tables, "--table")
+    if request.series is not None:
+        shared = {name: getattr(TableFlags, name) for name in _ALSO_FOR_SERIES}
+        refuse_unused(replace(request.flags.for_tables, **shared), "--table")
+    else:
+        refuse_unused(request.flags.for_series, "--series")
+        if request.table is None:
+            refuse_unused(request.flags.for_tables, "--table")
     if request.flags.for_tables.background is None:
         refuse_unused(request.flags.background_file, "--background", "background_")
     _check_prompt_flags(request)
@@ -55,9 +82,11 @@ def check_request(request: Request, input_flags: str) -> None:
             column=request.flags.for_texts.column, lines=request.flags.for_texts.lines
         )
         refuse_unused(where, "--text-file")
-    if request.table is None and request.text_file is None and request.prompt_file is None:
-        refuse_unused(request.flags.main_file, "--table, --text-file or --prompt-file")
-    if not request.images:
+    if not (request.table or request.text_file or request.prompt_file or request.series):
+        refuse_unused(request.flags.main_file, "--table, --text-file, --prompt-file or --series")
+    if request.series is not None:
+        refuse_unused(ImageFlags(segments=request.flags.for_images.segments), "--image")
+    elif not request.images:
         refuse_unused(request.flags.for_images, "--image")
 
 

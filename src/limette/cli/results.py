@@ -77,6 +77,9 @@ def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:
     print("\nImportance")
     for name, importance in list(many.importance().items())[:_FEATURES_SHOWN]:
         print(f"  {importance:>#9.4g}  {short(name)}")
+    for title, shares in overview.breakdowns(many):
+        print(f"\n{title}: {overview.BREAKDOWN_NOTE}")
+        print(*(f"  {part:>9.0%}  {short(name)}" for name, part in shares), sep="\n")
     print("\nPicks: the rows that together cover the most importance")
     for index, item in zip(picks.indices, picks, strict=True):
         leading = (f"{short(name, 40)} ({weight:+.3g})" for name, weight in item.as_list()[:3])

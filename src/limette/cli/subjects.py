@@ -20,14 +20,16 @@ from limette.cli.reading.schema import schema_of
 from limette.cli.reading.source import Source
 from limette.cli.reading.texts import read_texts
 from limette.cli.request import Request, check_request
+from limette.cli.time_series import series_subject
 from limette.engine.targets import Spelling
+from limette.explainers.base import Explainer
 
 
 @dataclass(frozen=True, slots=True)
 class Subject:
     """An explainer, all the instances that were given, and the options of its call."""
 
-    explainer: TabularExplainer | TextExplainer | ImageExplainer | PromptExplainer
+    explainer: Explainer
     instances: Any
     options: dict[str, Any]
 
@@ -61,6 +63,8 @@ def prepare(request: Request, input_flags: str) -> Subject:
         options["target"] = Spelling(options["target"])
     if request.table is not None:
         return Subject(*_rows(model, request.table, request, shared), options)
+    if request.series is not None:
+        return Subject(*series_subject(model, request.series, request, shared), options)
     if (columns := getattr(model, "feature_names_in_", None)) is not None:
         raise LimetteError(
             f"The model takes a table with the columns {listed(columns)}, not "
@@ -68,7 +72,8 @@ def prepare(request: Request, input_flags: str) -> Subject:
         )
     if request.images:
         given = {
-            name: count_or_name(value) for name, value in asdict(request.flags.for_images).items()
+            name: count_or_name(value and str(value))
+            for name, value in asdict(request.flags.for_images).items()
         }
         return Subject(ImageExplainer(model, **given, **shared), request.images, options)
     return Subject(*_texts(model, request, shared), options)
@@ -103,10 +108,7 @@ def _rows(
     from limette.cli.reading.tables import read_tables
 
     flags, schema = request.flags.for_tables, schema_of(model)
-    sources = [Source(path, request.flags.main_file)]
-    if flags.background is not None:
-        sources.insert(0, Source(flags.background, request.flags.background_file, "background_"))
-    frames = read_tables(sources, schema, flags)
+    frames = read_tables(request.tables(path), schema, flags)
     names = list(frames[0].columns)
     if flags.as_array or schema.takes_arrays:
         frames = [frame.to_numpy() for frame in frames]
@@ -118,7 +120,9 @@ def _rows(
         exact=flags.exact,
         categorical=named("--categorical", flags.categorical, names),
         feature_names=names,
-        groups=_groups(flags.group, names),
+        groups=(groups := _groups(flags.group, names)),
+        text=named("--text-columns", flags.text_columns, names),
+        fixed=named("--fixed", flags.fixed, [*names, *groups]),
         **shared,
     )
     return explainer, frames[-1]

@@ -10,10 +10,10 @@ from limette.compat._fitting import by_design, by_samples, outputs_at
 from limette.compat._indexing import IndexedCharacters, IndexedString
 from limette.compat.explanation import DomainMapper, Explanation
 from limette.errors import LimetteError
-from limette.explainers.text import _checked_text
 from limette.explanation.instances import TextInstance
 from limette.neighborhoods.base import Feature
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
+from limette.neighborhoods.text.tokens import checked_text
 from limette.sampling.kernels import Kernel
 from limette.sampling.laws import CountLaw
 from limette.sampling.mask_sources import MaskSource
@@ -134,7 +134,7 @@ class LimeTextExplainer:
             distance_metric: Any that scikit-learn's `pairwise_distances` takes.
             model_regressor: A linear estimator for the final fit, in place of least squares.
         """
-        text = _checked_text(text_instance, "text_instance")
+        text = checked_text(text_instance, "text_instance")
         indexed: IndexedString | IndexedCharacters
         if self.char_level:
             indexed = IndexedCharacters(text, self.bow, self.mask_string)

@@ -319,6 +319,6 @@ def pair_of(first: Feature, second: Feature) -> Feature:
     return Feature(
         name=f"{first.name} & {second.name}",
         description=f"{first.description} & {second.description}",
-        concept=None if first.concept is None else " & ".join(concepts),
+        concept=None if None in (first.concept, second.concept) else " & ".join(concepts),
         spans=tuple(sorted(first.spans + second.spans)),
     )

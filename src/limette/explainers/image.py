@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Literal, final
 
 import numpy as np
@@ -15,6 +16,7 @@ from limette.models.pipelines import wants_logits
 from limette.models.predictor import Activation, TaskType
 from limette.models.torch_module import is_module
 from limette.models.vision import image_network
+from limette.neighborhoods.composite import Member
 from limette.neighborhoods.image.colours import preview
 from limette.neighborhoods.image.device import device_painter, photo_painter, prepared_painter
 from limette.neighborhoods.image.fills import check_fill, filled
@@ -29,6 +31,10 @@ from limette.neighborhoods.image.picture import (
     upright,
 )
 from limette.neighborhoods.image.segmentation import check_segments, segment
+from limette.neighborhoods.named import NamedInputs, check_names, fixed_names, fixed_setting
+from limette.neighborhoods.text.neighborhood import TextNeighborhood
+from limette.neighborhoods.text.tokens import checked_text, token_finder
+from limette.neighborhoods.volume.neighborhood import volume_neighborhood
 
 
 @final
@@ -38,6 +44,10 @@ class ImageExplainer(Explainer):
     An image is an array or tensor of shape (H, W), (H, W, C) or (C, H, W), a Pillow image, or a
     path, which is read as upright RGB bytes. The model gets a batch in the same layout and dtype:
     one array or tensor, or a list of Pillow images.
+
+    An instance may also be a dict of images and texts by name, such as a photograph and its
+    caption. The model then gets a list of such dicts. There a `str` is a text, whose words are
+    features, and a file is a `Path`.
 
     Args:
         model: A function of a batch of images, an estimator, a network, or a Transformers
@@ -59,6 +69,9 @@ class ImageExplainer(Explainer):
             default the model's own `predict` decides, or else the largest output.
         kernel: `"shapley"` makes the weights Shapley values, which add up to the prediction from
             the output with every segment hidden.
+        volume: Whether an instance is a 3-D scan: (D, H, W), with any channels before or after.
+            Its segments and fill are then 3-D too. A 3-D array as `segments` implies it.
+        fixed: Those of a dict's inputs that are never changed.
 
     Examples:
         >>> import limette
@@ -88,8 +101,16 @@ class ImageExplainer(Explainer):
         activation: Activation | None = None,
         threshold: float | None = None,
         kernel: Literal["shapley"] | None = None,
+        volume: bool = False,
+        fixed: Iterable[str] | None = None,
     ) -> None:
-        self._segments = check_segments(segments)
+        if volume not in (True, False):
+            raise LimetteError(f"volume must be True or False, not {volume!r}.")
+        # A short axis is more likely the channels of labels that were given by mistake.
+        shape = getattr(segments, "shape", ())
+        self._is_volume = bool(volume) or (len(shape) == 3 and min(shape) > 4)
+        self._segments = check_segments(segments, 3 if self._is_volume else 2)
+        self._fixed = fixed_names(fixed)
         self._fill = check_fill(fill)
         self._channel_axis = check_channel_axis(channel_axis)
         self._preprocess = preprocess
@@ -123,16 +144,47 @@ class ImageExplainer(Explainer):
             "channel_axis": self._channel_axis,
             "preprocess": _as_cell(self._preprocess),
             **self._threshold,
+            **({"volume": True} if self._is_volume else {}),
+            **fixed_setting(self._fixed),
         }
 
-    def _neighborhood(self, instance: Any) -> ImageNeighborhood:
+    def _neighborhood(self, instance: Any) -> ImageNeighborhood | NamedInputs:
+        check_names(instance, self._fixed)
+        if not isinstance(instance, Mapping):
+            return self._of_image(instance, lazy=self._lazy)
+        if self._network is not None:
+            raise LimetteError(
+                "This network reads one image. For inputs by name, pass a function of a list of "
+                "dicts, or a module with a preprocess= function that takes such a list."
+            )
+        members = {name: self._member(name, value) for name, value in instance.items()}
+        return NamedInputs(
+            instance, {name: own for name, own in members.items() if own}, self._kernel
+        )
+
+    def _member(self, name: str, value: Any) -> Member | None:
+        """None for an input that is passed on as it is."""
+        if isinstance(value, str):
+            text = checked_text(value, f"The text {name!r}")
+            if name in self._fixed or not len(spans := token_finder("word", None)(text)):
+                return None
+            return Member.of(name, TextNeighborhood(text, spans, self._kernel))
+        if value is None or np.isscalar(value):
+            return None
+        member = Member.of(name, self._of_image(value, lazy=False))
+        return replace(member, features=0) if name in self._fixed else member
+
+    def _of_image(self, instance: Any, *, lazy: bool) -> ImageNeighborhood:
+        if self._is_volume:
+            options = self._segments, self._fill, self._channel_axis, self._kernel
+            return volume_neighborhood(instance, *options)
         network = self._network
         if network and network.prepare and is_pillow(instance):
             instance = upright(instance)  # as a pipeline itself does
         picture = read_picture(instance, self._channel_axis)
         regions = segment(picture, self._segments)
         fill = filled(picture, regions, self._fill)
-        crop, lazy = None, self._lazy
+        crop = None
         if network is None:
             painter = painter_for(instance, picture, fill, regions)
         elif network.prepare is None:
@@ -150,7 +202,7 @@ class ImageExplainer(Explainer):
             return instances.tolist()
         if isinstance(instances, np.ndarray) or is_tensor(instances):
             shape = tuple(instances.shape)
-            if len(shape) == 4 or (len(shape) == 3 and not self._is_one(instances)):
+            if not self._is_one(instances):
                 return instances
             given = f"one array of shape {shape}"
         elif isinstance(instances, str | os.PathLike | Mapping) or not isinstance(
@@ -165,8 +217,11 @@ class ImageExplainer(Explainer):
         )
 
     def _is_one(self, array: Any) -> bool:
-        """Whether three axes are one image with channels, rather than many grey images."""
-        first, _, last = array.shape
+        """Whether it is no stack. A stack of grey images has the axes of one with channels."""
+        fewest = 3 + self._is_volume
+        if array.ndim != fewest:
+            return bool(array.ndim != fewest + 1)
+        first, *_, last = array.shape
         return self._channel_axis is not None or last <= 4 or (is_tensor(array) and first <= 4)
 
 

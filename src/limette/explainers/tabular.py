@@ -17,14 +17,17 @@ from limette.neighborhoods.tabular.cells import plain
 from limette.neighborhoods.tabular.dense import DenseTable
 from limette.neighborhoods.tabular.methods import METHODS
 from limette.neighborhoods.tabular.options import Header, TableOptions
+from limette.neighborhoods.tabular.partial import PartialTable
 from limette.neighborhoods.tabular.rows import Rows, many_rows, one_row
 from limette.neighborhoods.tabular.sparse import SparseTable
 from limette.neighborhoods.tabular.storage.frames import (
+    Frame,
     is_sparse,
     is_table,
     take_apart,
     without_tensor,
 )
+from limette.sampling.kernels import Kernel
 
 # Redrawn values are noisy, so rows need more samples than texts do, where memory allows.
 _NARROW_COLUMNS = 256
@@ -66,6 +69,9 @@ class TabularExplainer(Explainer):
             not. False: always sample.
         kernel: `"shapley"` makes the weights Shapley values, which add up to the prediction from
             one baseline for all rows. Only with `neighborhood="values"`.
+        text: Columns whose words are features, beside the other columns and on one scale with
+            them. Only with `neighborhood="values"`.
+        fixed: Columns or groups that keep the row's own values, and so have no weights.
 
     Raises:
         LimetteError: For empty data, over 20,000 features, or an option that does not fit.
@@ -98,6 +104,8 @@ class TabularExplainer(Explainer):
         threshold: float | None = None,
         exact: bool | None = None,
         kernel: Literal["shapley"] | None = None,
+        text: Iterable[Hashable] | None = None,
+        fixed: Iterable[Hashable] | None = None,
     ) -> None:
         if not (exact is None or isinstance(exact, bool | np.bool_)):
             raise LimetteError(f"exact must be None, True or False, not {exact!r}.")
@@ -116,26 +124,26 @@ class TabularExplainer(Explainer):
         data = _checked_table(data)
         frame = None if is_sparse(data) else take_apart(data)
         header = Header(data.shape[1], frame.labels if frame else None, feature_names)
-        options = TableOptions(header, bins, categorical, groups)
-        self._table = (
-            SparseTable(data, options, METHODS[neighborhood], self._kernel)
-            if frame is None
-            else DenseTable(frame, options, METHODS[neighborhood], self._kernel)
-        )
+        options = TableOptions(header, bins, categorical, groups, text, fixed)
+        self._table = _table(data, frame, options, neighborhood, self._kernel)
         # A function has nothing to read, and need not pay for importing the readers.
         reads = exact or (exact is None and not inspect.isfunction(model))
         if reads and isinstance(self._table, DenseTable) and neighborhood != "slopes":
             self._shortcut = ExactShortcut(model, adapted, self._table, self._kernel, bool(exact))
+        elif exact and (options.text or options.fixed):
+            raise not_exact("text= and fixed= are always sampled")
         elif exact:
             raise not_exact("the data is sparse" if frame is None else '"slopes" adds normal noise')
-        if frame is not None and data.shape[1] <= _NARROW_COLUMNS:
+        if frame is not None and data.shape[1] <= _NARROW_COLUMNS and not options.text:
             self._default_max_samples = _NARROW_MAX_SAMPLES
+        roles = {"text": options.text, "fixed": options.fixed}
         self._options: dict[str, Cell] = {
             "neighborhood": neighborhood,
             "bins": "by column" if isinstance(bins, Mapping) else plain(bins),
             "data": f"{data.shape[0]} × {data.shape[1]}, checksum {self._table.digest}",
             **threshold_setting(threshold),
             **({} if exact is None else {"exact": exact}),
+            **{role: ", ".join(map(header.name, own)) for role, own in roles.items() if own},
         }
 
     def _settings(self) -> dict[str, Cell]:
@@ -149,6 +157,23 @@ class TabularExplainer(Explainer):
 
     def _neighborhoods(self, chunk: Rows) -> Sequence[Neighborhood]:
         return self._table.neighborhoods(chunk)
+
+
+def _table(
+    data: Any, frame: Frame | None, options: TableOptions, neighborhood: str, kernel: Kernel
+) -> SparseTable | DenseTable | PartialTable:
+    is_partial = options.text or options.fixed
+    if options.text and neighborhood != "values":
+        raise LimetteError(
+            f'text does not go with neighborhood="{neighborhood}": a word has no bin and no slope. '
+            'Use neighborhood="values", or leave out text.'
+        )
+    if frame is None:
+        if is_partial:
+            raise LimetteError("text and fixed need dense data. Pass a frame or an array.")
+        return SparseTable(data, options, METHODS[neighborhood], kernel)
+    table = DenseTable(frame, options, METHODS[neighborhood], kernel)
+    return PartialTable(table, frame, options, kernel) if is_partial else table
 
 
 def _checked_table(data: Any) -> Any:

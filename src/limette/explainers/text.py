@@ -2,26 +2,36 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, Literal, final
 
 from limette.errors import LimetteError
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
 from limette.models.adapt import adapt, threshold_setting
+from limette.models.labels import read_class_names
+from limette.models.pairs import cross_encoder_predictor
 from limette.models.pipelines import wants_logits
 from limette.models.predictor import Activation, TaskType
 from limette.models.text_pipeline import TextPipeline, is_text_pipeline
+from limette.models.zero_shot import ZeroShotPipeline, is_zero_shot
+from limette.neighborhoods.composite import Member
+from limette.neighborhoods.named import NamedInputs, check_names, fixed_names, fixed_setting
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
-from limette.neighborhoods.text.tokens import MAX_CHARACTERS, Tokenizer, TokenUnit, token_finder
+from limette.neighborhoods.text.tokens import Tokenizer, TokenUnit, checked_text, token_finder
+from limette.optional import is_instance
 
 
 @final
 class TextExplainer(Explainer):
     """Explains a prediction on a text by removing some of its words.
 
+    An instance is a text, or a dict of named texts. A function then gets a list of such dicts, and
+    a Transformers pipeline or a cross-encoder gets two texts as a true pair, in the dict's order.
+
     Args:
         model: A function of a list of texts, a scikit-learn pipeline, a Transformers pipeline,
-            a PyTorch module, a Keras model or an ONNX Runtime session.
+            a `CrossEncoder`, a PyTorch module, a Keras model or an ONNX Runtime session.
         unit: What a feature is: `"word"`, `"sentence"` or `"character"`. Words are found in any
             script, and emoji count as words.
         tokenizer: In place of `unit`: a regular expression that matches tokens, or a function
@@ -30,7 +40,8 @@ class TextExplainer(Explainer):
             its occurrences are removed together.
         mask: What takes a removed token's place, such as `"[MASK]"`. By default, nothing.
         preprocess: A function from a list of texts to the model's input, such as padded ids.
-        class_names: A name for each of the model's outputs. By default, the model's own.
+        class_names: A name for each of the model's outputs. By default, the model's own. A
+            zero-shot pipeline takes them as its labels.
         task: Whether outputs are probabilities or plain numbers. By default the model says, or
             else rows that lie in [0, 1] and sum to 1 are probabilities.
         activation: `"softmax"` or `"sigmoid"`, to turn raw scores into probabilities.
@@ -41,6 +52,7 @@ class TextExplainer(Explainer):
             default the model's own `predict` decides, or else the largest output.
         kernel: `"shapley"` makes the weights Shapley values, which add up to the prediction from
             the output with every token removed.
+        fixed: Those of a dict's texts that are never changed.
 
     Examples:
         >>> import limette
@@ -67,10 +79,18 @@ class TextExplainer(Explainer):
         batch_size: int | None = None,
         threshold: float | None = None,
         kernel: Literal["shapley"] | None = None,
+        fixed: Iterable[str] | None = None,
     ) -> None:
-        self._pipeline, self._preprocess = None, preprocess or list
+        self._pipeline: TextPipeline | ZeroShotPipeline | None = None
+        self._preprocess, self._fixed = preprocess or list, fixed_names(fixed)
         if is_text_pipeline(model):
             self._pipeline = TextPipeline(model, raw=wants_logits(task, activation))
+        elif is_zero_shot(model):
+            class_names = None if class_names is None else read_class_names(class_names)
+            self._pipeline = ZeroShotPipeline(model, class_names)
+        elif is_instance(model, "sentence_transformers", "CrossEncoder"):
+            model = cross_encoder_predictor(model)
+        if self._pipeline is not None:
             model = self._pipeline.predictor
         adapted = adapt(
             model,
@@ -98,25 +118,52 @@ class TextExplainer(Explainer):
             "positional": self._positional,
             "mask": self._mask,
             **self._threshold,
+            **fixed_setting(self._fixed),
         }
 
-    def _neighborhood(self, instance: Any) -> TextNeighborhood:
+    def _neighborhood(self, instance: Any) -> TextNeighborhood | NamedInputs:
         if isinstance(instance, list | tuple):
-            raise LimetteError("explain takes one text, as a str. For several, use explain_many.")
-        text = _checked_text(instance, "The text")
-        start, end = 0, len(text)
-        if self._pipeline is not None:
-            start, end = self._pipeline.window(text, self._preprocess)
-        spans = self._find_tokens(text[start:end]) + start
-        if not len(spans):
+            raise LimetteError(
+                "explain takes one text, as a str. For several, use explain_many. For a pair that "
+                "the model reads together, pass a dict of named texts."
+            )
+        check_names(instance, self._fixed)
+        if isinstance(instance, Mapping):
+            return self._named(instance)
+        text = checked_text(instance, "The text")
+        if (found := self._of_text(text, self._prepared)) is None:
             marks = text.strip() and self._unit != "character" and self._tokenizer is None
             raise LimetteError(
                 f"There is nothing to explain: {reprlib.repr(text)} has no "
                 f"{self._token}s."
                 + (" With unit='character', punctuation counts too." if marks else "")
             )
-        if self._pipeline is not None:
-            self._pipeline.verify(self._preprocess([text[start:end]])[0])
+        self._verify(found)
+        return found
+
+    def _named(self, inputs: Mapping[str, Any]) -> NamedInputs:
+        read, members = dict(inputs), {}
+
+        def prepared(name: str, part: str) -> Any:
+            return self._prepared(read | {name: part})
+
+        for name, value in inputs.items():
+            if name not in self._fixed and isinstance(value, str | bytes):
+                text = checked_text(value, f"The text {name!r}")
+                if found := self._of_text(text, partial(prepared, name)):
+                    members[name], (read[name],) = Member.of(name, found), found.original()
+        named = NamedInputs(inputs, members, self._kernel)
+        self._verify(named)
+        return named
+
+    def _of_text(self, text: str, prepare: Callable[[str], Any]) -> TextNeighborhood | None:
+        """None if it has no tokens. `prepare` puts any part of it into the model's input."""
+        start, end = (
+            (0, len(text)) if self._pipeline is None else self._pipeline.window(text, prepare)
+        )
+        spans = self._find_tokens(text[start:end]) + start
+        if not len(spans):
+            return None
         return TextNeighborhood(
             text,
             spans,
@@ -127,13 +174,22 @@ class TextExplainer(Explainer):
             window=(start, end),
         )
 
+    def _prepared(self, instance: Any) -> Any:
+        """One input of a pipeline."""
+        batch = self._preprocess([instance])
+        return batch[0] if isinstance(batch, list) and batch else batch
+
+    def _verify(self, neighborhood: TextNeighborhood | NamedInputs) -> None:
+        if self._pipeline is not None:
+            self._pipeline.verify(self._prepared(neighborhood.original()[0]))
+
     def _collect(self, instances: Any) -> list[Any]:
         if isinstance(instances, str):
             raise LimetteError("explain_many takes a list of texts. For one text, use explain.")
         if len(getattr(instances, "shape", (0,))) != 1 or isinstance(instances, Mapping):
             raise LimetteError(
                 f"explain_many takes one column of texts, and this {type(instances).__name__} is "
-                "not one. Pass the column that holds them."
+                "not one. Pass the column that holds them, or a list of dicts of named texts."
             )
         if hasattr(instances, "to_pylist"):  # Arrow's own scalars are not strings.
             instances = instances.to_pylist()
@@ -142,29 +198,21 @@ class TextExplainer(Explainer):
         return list(instances)
 
     def _check_all(self, instances: list[Any]) -> None:
-        texts = [_checked_text(text, f"Text {index}") for index, text in enumerate(instances)]
+        texts = {
+            index: checked_text(text, f"Text {index}")
+            for index, text in enumerate(instances)
+            if not isinstance(text, Mapping)
+        }
+        if 0 < len(texts) < len(instances):
+            raise LimetteError("Some instances are texts and some are dicts. Keep each kind apart.")
         # All at once and before any work, as real data sets tend to hold a few.
-        empty = [index for index, text in enumerate(texts) if not len(self._find_tokens(text))]
+        empty = [index for index, text in texts.items() if not len(self._find_tokens(text))]
         if empty:
             raise LimetteError(
                 f"There is nothing to explain in {len(empty):,} of the texts, which have no "
                 f"{self._token}s. Leave out positions "
                 f"{', '.join(map(str, empty[:20]))}{', …' if len(empty) > 20 else '.'}"
             )
-
-
-def _checked_text(text: object, subject: str) -> str:
-    if not isinstance(text, str):
-        cure = "Decode it first" if isinstance(text, bytes) else "Give every text as a str"
-        raise LimetteError(
-            f"{subject} is {reprlib.repr(text)} ({type(text).__name__}), not a string. {cure}."
-        )
-    if len(text) > MAX_CHARACTERS:
-        raise LimetteError(
-            f"{subject} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
-            "Explain a part of it."
-        )
-    return text if type(text) is str else "".join(text)
 
 
 def _tokenizer_name(tokenizer: Any) -> str | None:

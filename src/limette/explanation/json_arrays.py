@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import zlib
 from typing import Any
 
@@ -36,6 +37,22 @@ def unpack_preview(packed: str) -> NDArray[np.uint8]:
         raise ValueError(f"'preview' is not a small RGB PNG in Base64 ({error})") from error
 
 
+def pack_bytes(array: NDArray[np.uint8]) -> str:
+    """Deflated, in Base64."""
+    return base64.b64encode(zlib.compress(array.tobytes())).decode()
+
+
+def unpack_previews(packed: str, shape: tuple[int, int, int]) -> NDArray[np.uint8]:
+    """A volume's slices, from `pack_bytes`. Raises ValueError for anything else."""
+    if not 0 < (size := math.prod(shape)) <= _MAX_PREVIEW_SIDE**2:
+        raise ValueError(f"'previews' cannot have the shape {list(shape)}")
+    try:
+        raw = zlib.decompressobj().decompress(base64.b64decode(packed, validate=True), size + 1)
+        return np.frombuffer(raw, np.uint8).reshape(shape)
+    except (ValueError, zlib.error) as error:
+        raise ValueError(f"'previews' is not deflated slices in Base64 ({error})") from error
+
+
 def pack_segments(segments: NDArray[np.integer[Any]]) -> str:
     """Labels as deflated runs in Base64. The size follows the borders, not the pixel count."""
     flat = segments.ravel()
@@ -43,7 +60,7 @@ def pack_segments(segments: NDArray[np.integer[Any]]) -> str:
     runs = np.empty(len(starts), _RUN)
     runs["label"] = flat[starts]
     runs["length"] = np.diff(starts, append=flat.size)
-    return base64.b64encode(zlib.compress(runs.tobytes())).decode()
+    return pack_bytes(runs.view(np.uint8))
 
 
 def unpack_segments(packed: str, height: int, width: int, dtype: str) -> NDArray[np.integer[Any]]:

@@ -18,11 +18,15 @@ from limette.explanation.instances import (
     by_kind,
 )
 from limette.explanation.json_arrays import (
+    pack_bytes,
     pack_preview,
     pack_segments,
     unpack_preview,
+    unpack_previews,
     unpack_segments,
 )
+from limette.explanation.series import SeriesInstance
+from limette.explanation.volume import VolumeInstance
 
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
 
@@ -97,6 +101,37 @@ class _Image(_Form, tag=ImageInstance.kind):
         return ImageInstance(unpack_preview(self.preview), segments, self.crop)
 
 
+class _Volume(_Form, tag=VolumeInstance.kind):
+    depth: Annotated[int, msgspec.Meta(ge=1)]
+    segments: _Segments
+    slices: tuple[Count, ...]
+    telling: tuple[Count, ...]
+    preview_size: tuple[Count, Count]
+    previews: str
+
+    @staticmethod
+    def write(instance: VolumeInstance) -> dict[str, Any]:
+        labels, (depth, height, width) = instance.segments, instance.segments.shape
+        packed = _Segments(height, width, labels.dtype.name, pack_segments(labels))
+        return {
+            "depth": depth,
+            "segments": msgspec.structs.asdict(packed),
+            "slices": list(instance.slices),
+            "telling": list(instance.telling),
+            "preview_size": list(instance.previews.shape[1:]),
+            "previews": pack_bytes(instance.previews),
+        }
+
+    def read(self) -> VolumeInstance:
+        packed, depth = self.segments, self.depth
+        previews = unpack_previews(self.previews, (len(self.slices), *self.preview_size))
+        if max(self.slices) >= depth or not set(self.telling) <= set(self.slices):
+            raise ValueError("'slices' and 'telling' do not fit the scan")
+        labels = unpack_segments(packed.runs, depth * packed.height, packed.width, packed.dtype)
+        segments = labels.reshape(depth, packed.height, packed.width)
+        return VolumeInstance(self.slices, previews, segments, self.telling)
+
+
 class _Document(msgspec.Struct):
     title: str
     start: Count
@@ -139,6 +174,44 @@ class _Prompt(_Form, tag=PromptInstance.kind):
         return len(self.text)
 
 
+class _Series(_Form, tag=SeriesInstance.kind):
+    channels: tuple[str, ...]
+    lines: list[list[float | None]]
+    levels: tuple[tuple[str, ...], ...]
+    edges: tuple[Count, ...]
+    ticks: tuple[tuple[Count, str], ...]
+    fixed: tuple[Count, ...]
+    checksum: str
+
+    @staticmethod
+    def write(instance: SeriesInstance) -> dict[str, Any]:
+        return {
+            "channels": list(instance.channels),
+            "lines": [[v if v == v else None for v in line] for line in instance.lines.tolist()],
+            "levels": list(map(list, instance.levels)),
+            "edges": list(instance.edges),
+            "ticks": list(map(list, instance.ticks)),
+            "fixed": list(instance.fixed),
+            "checksum": instance.checksum,
+        }
+
+    def read(self) -> SeriesInstance:
+        lengths = set(map(len, self.lines))
+        if len({len(self.channels), len(self.lines), len(self.levels)}) > 1 or len(lengths) != 1:
+            raise ValueError("'channels', 'lines' and 'levels' do not pair up")
+        if self.edges[:1] != (0,) or self.edges != tuple(sorted(set(self.edges))):
+            raise ValueError("'edges' do not rise from 0")
+        if not (self.ticks and 0 < min(lengths) <= self.length):
+            raise ValueError("'lines' or 'ticks' do not fit the steps")
+        fields: dict[str, Any] = msgspec.structs.asdict(self)
+        fields["lines"] = np.array(self.lines, float)
+        return SeriesInstance(**fields)
+
+    @property
+    def length(self) -> int:
+        return max(self.edges, default=0)
+
+
 class _Part(msgspec.Struct):
     name: str
     start: Count
@@ -165,7 +238,7 @@ class _Composite(_Form, tag=CompositeInstance.kind):
 
 
 # The table of kinds. Each form is tagged with its own.
-InstanceForm: TypeAlias = _Text | _Table | _Image | _Prompt | _Composite
+InstanceForm: TypeAlias = _Text | _Table | _Image | _Volume | _Prompt | _Series | _Composite
 _FORMS = {form.__struct_config__.tag: form for form in get_args(InstanceForm)}
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from limette.errors import LimetteError
 from limette.explanation.files import FilePath
 from limette.explanation.frames import pandas_frame
-from limette.explanation.instances import Cell, ImageInstance, Instance
+from limette.explanation.instances import Cell, Instance
 from limette.explanation.vocabulary import Vocabulary
 from limette.older_pickles import reads_older_pickles
 
@@ -40,8 +40,10 @@ class Attribution:
             steady model.
         low: Lower end of the 95% interval for the weight that endless sampling would give.
         high: Its upper end.
-        value: Tables: the row's value. Prompts: the position of the source's document.
-        spans: Texts and prompts: the (start, end) character offsets of each occurrence.
+        value: Tables: the row's value. Prompts: the position of the source's document. Series: that
+            of the channel, if the feature has only one. Named inputs: the text's or image's name.
+        spans: Texts and prompts: the (start, end) character offsets of each occurrence. Series:
+            the window's steps, end excluded.
 
     Examples:
         >>> import limette
@@ -209,9 +211,9 @@ class Explanation:
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:
-        """Images: the (H, W) label array. Otherwise None."""
-        contents = (part.content for part in self.instance.parts)
-        return next((c.segments for c in contents if isinstance(c, ImageInstance)), None)
+        """Images: the (H, W) label array, or a volume's (D, H, W). Otherwise None."""
+        found = (getattr(part.content, "segments", None) for part in self.instance.parts)
+        return next((labels for labels in found if labels is not None), None)
 
     @property
     def _words(self) -> Vocabulary:

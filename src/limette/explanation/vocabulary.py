@@ -66,13 +66,44 @@ def of_prompt(source: str) -> Vocabulary:
     )
 
 
+_SERIES_FILLS = {
+    "blend": "replaced by that of another series, shifted to meet its neighbours",
+    "data": "replaced by that of another series",
+    "interpolate": "replaced by a straight line between its neighbours",
+    "mean": "flattened to the series' mean",
+}
+# A whole channel has no neighbours.
+_CHANNEL_FILLS = {"blend": "data", "interpolate": "mean"}
+
+
+@cache
+def of_series(by: str, fill: str) -> Vocabulary:
+    """For a time series, under these values of the options."""
+    is_whole = by == "channel"
+    off = _SERIES_FILLS.get(_CHANNEL_FILLS.get(fill, fill) if is_whole else fill)
+    return Vocabulary(
+        instance="series",
+        instances="series",
+        feature="channel" if is_whole else "window",
+        off=off or "set to a constant",
+        concepts="" if is_whole else "Windows are matched by their place in the series.",
+    )
+
+
 OF_IMAGE = Vocabulary(instance="image", feature="segment", off="hidden", heading="The picture")
+OF_VOLUME = Vocabulary(instance="scan", feature="segment", off="hidden")
 OF_VALUES = Vocabulary(
     instance="row",
     feature="feature",
     off="redrawn from the data",
     weight="A weight is what this value adds, against a value drawn at random from its column.",
     concepts="A column's numbers are grouped into ranges.",
+)
+OF_ROW_WITH_WORDS = replace(
+    OF_VALUES,
+    off="redrawn from the data or, if it is a word, removed",
+    weight="A column's weight is what its value adds, against a value drawn at random from the "
+    "column. A word's is what it adds, against the same text without it.",
 )
 OF_BINS = replace(
     OF_VALUES,

@@ -113,9 +113,9 @@ def _recognise(model: Any, task: TaskType | None, *, named: bool, raw: bool) -> 
     if is_instance(model, "transformers.pipelines.base", "Pipeline"):
         raise LimetteError(
             f"This explainer cannot run a {type(model).__name__}. Use TextExplainer for a "
-            "text-classification pipeline, ImageExplainer for image-classification and "
-            "PromptExplainer for text-generation. For another task, or a subclass, pass a function "
-            "that returns the pipeline's scores."
+            "text-classification or zero-shot pipeline, ImageExplainer for image-classification "
+            "and PromptExplainer for text-generation. For another task, or a subclass, pass a "
+            "function that returns the pipeline's scores."
         )
     if is_instance(model, "limette.models.language.network", "Pretrained") or is_instance(
         model, "limette.models.language.chat", "Chat"

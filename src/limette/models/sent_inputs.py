@@ -27,6 +27,8 @@ def describe(inputs: Any, row: int) -> str:
     """One input of what `snapshot` returned, as a noun phrase."""
     if isinstance(inputs, list) and isinstance(inputs[row], str):
         return f"the text {_SHORT.repr(inputs[row])}"
+    if isinstance(inputs, list) and isinstance(inputs[row], dict):
+        return f"the inputs {_SHORT.repr(inputs[row])}"
     shape = tuple(getattr(inputs, "shape", ()))
     if len(shape) != 2:
         layout = f" (shape {shape[1:]}, {inputs.dtype})" if shape else ""

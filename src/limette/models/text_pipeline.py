@@ -1,7 +1,7 @@
 """A Transformers text-classification pipeline, run in batches of texts of one length."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, final
 
@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from limette.errors import LimetteError
-from limette.models.arrays import is_texts
 from limette.models.caller import current_caller
 from limette.models.inference import Runner, evaluating, placement
+from limette.models.pairs import Texts, as_pair
 from limette.models.pipelines import PipelineScores
 from limette.models.text_limit import TokenLimit
+from limette.models.text_window import window_read
 from limette.models.tokenizing import encodable, tokenize
 
 # A CPU is fastest while a batch's activations stay in its cache; a GPU needs more to be busy.
@@ -46,43 +47,37 @@ class TextPipeline:
         self._in_batches = True
         self.predictor = self._scores.predictor(self._score)
 
-    def verify(self, text: str) -> None:
+    def verify(self, item: Any) -> None:
         """Compare with the pipeline's own call. After any difference, only that call is used."""
         if self._in_batches:
-            (readable,), cut = self._readable([text]), self._cut([text])
-            self._in_batches &= self._scores.agree([text], readable, **cut)
+            texts = _as_texts([item])
+            self._in_batches &= self._scores.agree(
+                [item], _argument(self._readable(texts)[0]), **self._cut(texts)
+            )
 
-    def window(self, text: str, preprocess: Callable[[list[str]], Any]) -> tuple[int, int]:
-        """The part of a text that the model reads."""
-        from_end = self._pipeline.tokenizer.truncation_side == "left"
+    def window(self, text: str, prepare: Callable[[str], Any]) -> tuple[int, int]:
+        """The part of a text that the model reads. `prepare` makes any part of it an input."""
 
-        def ids(length: int, **options: Any) -> Any:
-            part = text[len(text) - length :] if from_end else text[:length]
-            _check_texts(texts := preprocess([part]))
+        def ids(part: str, **options: Any) -> Any:
+            texts = _as_texts([prepare(part)])
             return self._tokenize(texts, **(options or self._cut(texts)))["input_ids"][0]
 
-        read = ids(len(text))
-        if len(ids(len(text), truncation=False, padding=False, max_length=None)) <= len(read):
+        if len(ids(text, truncation=False, padding=False, max_length=None)) <= len(ids(text)):
             return 0, len(text)
-        # The shortest part that gives the same tokens. Not every tokenizer has offsets, so search,
-        # doubling at first to keep the probes short.
-        too_short, enough = 0, len(text)
-        while enough - too_short > 1:
-            length = min((too_short + enough) // 2, 2 * too_short + len(read))
-            if ids(length) == read:
-                enough = length
-            else:
-                too_short = length
-        return (len(text) - enough, len(text)) if from_end else (0, enough)
+        from_end = self._pipeline.tokenizer.truncation_side == "left"
+        start, end = window_read(text, ids, from_end=from_end)
+        # Of a pair, it may be the other text that is cut.
+        is_whole = not (text[:start] + text[end:]).strip()
+        return (0, len(text)) if is_whole else (start, end)
 
-    def _score(self, texts: Any) -> NDArray[np.float64]:
-        _check_texts(texts)
+    def _score(self, inputs: Any) -> NDArray[np.float64]:
         with evaluating(self._runner.module):
             if self._in_batches:
-                return self._scores.batched(texts)
-            return np.stack([self._scores.own(t, **self._cut([t])) for t in self._readable(texts)])
+                return self._scores.batched(inputs)
+            texts = self._readable(_as_texts(inputs))
+            return np.stack([self._scores.own(_argument(t), **self._cut([t])) for t in texts])
 
-    def _tokenize(self, texts: list[str], **options: Any) -> Any:
+    def _tokenize(self, texts: list[Texts], **options: Any) -> Any:
         pipeline = self._pipeline
         options = pipeline._preprocess_params | options
         if options.get("padding") in (True, "longest") and len(texts) > 1:
@@ -91,7 +86,7 @@ class TextPipeline:
             return {name: [one[name][0] for one in each] for name in each[0]}
         return tokenize(pipeline.tokenizer, texts, **options)
 
-    def _cut(self, texts: list[str], ids: list[list[int]] | None = None) -> dict[str, Any]:
+    def _cut(self, texts: list[Texts], ids: list[list[int]] | None = None) -> dict[str, Any]:
         """Options that cut these texts, if the network cannot read them. `ids` are theirs."""
         limit = self._limit.stated
         if limit is None:
@@ -100,18 +95,18 @@ class TextPipeline:
         if max(lengths) <= limit:
             return {}
         longest, length = texts[np.argmax(lengths)], min(max(lengths), 2 * limit)
-        trial = partial(self._scores.own, encodable(longest), truncation=True, max_length=length)
+        trial = partial(self._scores.own, _argument(longest), truncation=True, max_length=length)
         return {"truncation": True, "max_length": limit} if self._limit.binds(trial) else {}
 
-    def _readable(self, texts: list[str], ids: list[list[int]] | None = None) -> list[str]:
+    def _readable(self, texts: list[Texts], ids: list[list[int]] | None = None) -> list[Texts]:
         """Without special tokens an empty text has no token at all, and no model reads that."""
         tokenizer = self._pipeline.tokenizer
         return [
-            encodable(text) if found else tokenizer.eos_token or tokenizer.unk_token
+            text if found else tokenizer.eos_token or tokenizer.unk_token
             for text, found in zip(texts, ids or self._tokenize(texts)["input_ids"], strict=True)
         ]
 
-    def _encode(self, texts: list[str]) -> dict[str, list[NDArray[np.int32]]]:
+    def _encode(self, texts: list[Texts]) -> dict[str, list[NDArray[np.int32]]]:
         encoded: dict[str, list[NDArray[np.int32]]] = {}
         for start in range(0, len(texts), _TEXTS_ENCODED_AT_ONCE):
             some = texts[start : start + _TEXTS_ENCODED_AT_ONCE]
@@ -123,10 +118,10 @@ class TextPipeline:
                 encoded.setdefault(name, []).extend(np.array(row, np.int32) for row in rows)
         return encoded
 
-    def _logits(self, texts: list[str]) -> Any:
+    def _logits(self, inputs: Any) -> Any:
         import torch
 
-        module = self._runner.module
+        texts, module = _as_texts(inputs), self._runner.module
         device, _ = placement(module)
         budget = _CPU_TOKENS if device.type == "cpu" else _DEVICE_TOKENS
         if getattr(module.config.get_text_config(), "pad_token_id", None) is None:
@@ -150,12 +145,20 @@ class TextPipeline:
         return self._pipeline.forward(inputs)["logits"]
 
 
-def _check_texts(texts: Any) -> None:
-    if not is_texts(texts):
+def _as_texts(inputs: Any) -> list[Texts]:
+    if not (isinstance(inputs, list) and all(isinstance(own, str | Mapping) for own in inputs)):
         raise LimetteError(
-            "A text-classification pipeline reads a list of str. Use TextExplainer, and let any "
-            "preprocess= function return such a list."
+            "A text-classification pipeline reads a list of str, or of dicts of two. Use "
+            "TextExplainer, and let any preprocess= function return such a list."
         )
+    return [own if isinstance(own, str) else as_pair(own) for own in inputs]
+
+
+def _argument(texts: Texts) -> str | dict[str, str]:
+    """As the pipeline's own call takes it."""
+    if isinstance(texts, str):
+        return encodable(texts)
+    return {"text": encodable(texts[0]), "text_pair": encodable(texts[1])}
 
 
 def _batches(lengths: NDArray[np.intp], budget: int) -> Iterator[list[int]]:

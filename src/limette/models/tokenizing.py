@@ -1,7 +1,7 @@
 """Use a Transformers tokenizer, and leave its settings as they were."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -30,7 +30,8 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def tokenize(tokenizer: Any, texts: list[str], **options: Any) -> Any:
-    """The tokenizer's lists of numbers for these texts, by name."""
+def tokenize(tokenizer: Any, texts: Sequence[str | tuple[str, str]], **options: Any) -> Any:
+    """The tokenizer's lists of numbers for these texts or pairs, by name."""
+    safe = [encodable(own) if isinstance(own, str) else (*map(encodable, own),) for own in texts]
     with borrowed(tokenizer):
-        return tokenizer([*map(encodable, texts)], **{**options, "verbose": False})
+        return tokenizer(safe, **{**options, "verbose": False})

@@ -1,12 +1,20 @@
 """What frames the bars in every view: of a prediction, unless a kind of instance has its own."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, parts, wording
 from limette.render.headline import headline
 from limette.render.parts.base import PartView
 from limette.render.trust import trust
+
+
+class Breakdown(NamedTuple):
+    """How the absolute weights that many explanations show are shared out, such as by channel."""
+
+    title: str
+    shares: list[tuple[str, float]]
 
 
 class Layout:
@@ -58,3 +66,8 @@ class Layout:
     def linked(self, drawn: Sequence[chart.Bar]) -> list[int]:
         """The features that light up on a page when they are pointed at."""
         return [bar.item.features[0] for bar in drawn if not bar.is_pair]
+
+    @staticmethod
+    def breakdowns(explanations: Sequence[Explanation]) -> list[Breakdown]:
+        """What a model report shows of many, beyond their most important features."""
+        return []

@@ -2,10 +2,15 @@
 
 from limette.explanation.instances import PromptInstance
 from limette.explanation.result import Explanation
+from limette.explanation.series import SeriesInstance
 from limette.render.answer_layout import AnswerLayout
 from limette.render.layout import Layout
+from limette.render.series_layout import SeriesLayout
 
-_LAYOUTS: dict[str, type[Layout]] = {PromptInstance.kind: AnswerLayout}
+_LAYOUTS: dict[str, type[Layout]] = {
+    PromptInstance.kind: AnswerLayout,
+    SeriesInstance.kind: SeriesLayout,
+}
 
 
 def layout_of(explanation: Explanation) -> Layout:

@@ -14,6 +14,8 @@ from limette.explanation.packed import attribution_values_of, subset
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, wording
 from limette.render.formats import counted, short
+from limette.render.layout import Breakdown
+from limette.render.layouts import layout_of
 
 _FIDELITY_BANDS = 20
 _MAX_NEW_CONCEPTS = 3
@@ -122,6 +124,11 @@ def _panel(concepts: Concepts, count: int, example: Explanation | None) -> Panel
     return Panel(lines, features, concepts.explanations, example)
 
 
+def breakdowns(explanations: Explanations) -> list[Breakdown]:
+    """Those of their kind of data."""
+    return layout_of(explanations[0]).breakdowns(explanations)
+
+
 def gains(explanations: Explanations, places: Sequence[int]) -> list[Gain]:
     """The coverage after each of the picks at these places."""
     concepts = explanations._concepts
@@ -206,6 +213,7 @@ def importance_note(panel: Panel, example: Explanation) -> str:
     return note
 
 
+BREAKDOWN_NOTE = "share of the absolute weights shown"
 SPREAD_NOTE = (
     "A box holds the middle half of a feature's weights, with a mark at their median; "
     "its whiskers hold nine in ten."

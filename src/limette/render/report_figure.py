@@ -46,11 +46,14 @@ def whole_figure(explanations: Explanations, *, pyplot: bool) -> Figure:
     if unshown:
         note += f" Not shown: {counted(unshown, 'less common label')}."
     names = [line.name for panel in shown for line in panel.lines]
+    breakdowns = overview.breakdowns(whole)
+    names += [name for breakdown in breakdowns for name, _ in breakdown.shares]
     lettering = lettering_for([*titles, *units, note, "−…", *map(short, names)])
     heading, body, small = (Typeface(lettering, size) for size in (11, SIZE, SMALL))
     note = small.wrapped(note, WIDTH - 24)
 
     rows = [ROW * max(len(panel.lines), 1) for panel in shown]
+    rows += [ROW * len(breakdown.shares) for breakdown in breakdowns]
     height = sum(rows) + _PANEL_MARGINS * len(rows) + _NOTE_LINE * (note.count("\n") + 2)
     figure = new_figure(WIDTH / 72, height / 72, pyplot=pyplot)
     fitted = {name: body.fitted(name, 0.36 * WIDTH) for name in names}
@@ -61,13 +64,18 @@ def whole_figure(explanations: Explanations, *, pyplot: bool) -> Figure:
         box = left + start * room, top - 30 - tall, width * room, tall
         return figure.add_axes((box[0] / WIDTH, box[1] / height, box[2] / WIDTH, tall / height))
 
-    for panel, tall, title, unit in zip(shown, rows, titles, units, strict=True):
+    for panel, tall, title, unit in zip(shown, rows, titles, units, strict=False):
         title = heading.fitted(title, WIDTH - 24)
         figure.text(12 / WIDTH, (top - 21) / height, title, size=11, color=palette.INK)
         labels = [fitted[line.name] for line in panel.lines]
         _draw_importance(axes(0, 0.36 if unit else 1, tall), panel, labels)
         if unit:
             _draw_spreads(axes(0.43, 0.57, tall), panel, small.fitted(unit, 0.6 * room))
+        top -= tall + _PANEL_MARGINS
+    for (title, shares), tall in zip(breakdowns, rows[len(shown) :], strict=True):
+        figure.text(12 / WIDTH, (top - 21) / height, title, size=11, color=palette.INK)
+        lengths, labels = [100 * part for _, part in shares], [fitted[name] for name, _ in shares]
+        _draw_bars(axes(0, 1, tall), lengths, labels, f"{overview.BREAKDOWN_NOTE.capitalize()}, %")
         top -= tall + _PANEL_MARGINS
     figure.text(12 / WIDTH, (top - 4) / height, note, size=SMALL, color=palette.MUTED, va="top")
     lettering.apply(figure)
@@ -81,11 +89,14 @@ def _panels(whole: Explanations) -> tuple[overview.Panel, list[overview.Panel], 
 
 
 def _draw_importance(ax: Axes, panel: overview.Panel, names: Sequence[str]) -> None:
-    lengths = [line.importance for line in panel.lines]
+    _draw_bars(ax, [line.importance for line in panel.lines], names, "Importance")
+
+
+def _draw_bars(ax: Axes, lengths: Sequence[float], names: Sequence[str], label: str) -> None:
     ax.barh(range(len(names)), lengths, THICKNESS, color=palette.NEUTRAL)
     ax.set_xlim(0, max(lengths, default=1))
     ax.set_yticks(range(len(names)), names, size=SIZE, color=palette.INK)
-    _frame(ax, len(names), "Importance")
+    _frame(ax, len(names), label)
 
 
 def _draw_spreads(ax: Axes, panel: overview.Panel, unit: str) -> None:

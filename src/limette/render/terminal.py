@@ -16,7 +16,7 @@ from limette.render.layouts import layout_of
 
 _MAX_WIDTH = 100
 _MIN_WIDTH = 40
-_ASCII = str.maketrans("█▌▐│“”…", '###|""~') | {ord("±"): "+/-"}
+_ASCII = str.maketrans("█▌▐│“”…–−▁▂▃▄▅▆▇", '###|""~--_.,-=*^') | {ord("±"): "+/-"}
 
 
 def to_text(explanation: Explanation) -> str:

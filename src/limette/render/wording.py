@@ -30,8 +30,8 @@ def is_shapley(explanation: Explanation) -> bool:
 
 
 def part_vocabulary(explanation: Explanation, part: Part) -> Vocabulary:
-    """One of several parts goes by the words of its own kind."""
-    if len(explanation.instance.parts) == 1:
+    """A named part goes by the words of its own kind."""
+    if not part.name:
         return vocabulary(explanation)
     return part.content.default_vocabulary(explanation.options)
 
@@ -173,6 +173,8 @@ def listed(explanation: Explanation, items: Sequence[Attribution]) -> list[Phras
 
 def _mention(explanation: Explanation, item: Attribution) -> str:
     parts = [explanation.instance.part_of(at) for at in item.features]
+    if any(part.name for part in parts):  # Then the description names the part too.
+        return short(item.description, 60)
     namings = {part.content.naming for part in parts}
     if namings == {"numbered"}:
         plural = "s" if len(item.features) == 2 else ""

@@ -51,6 +51,13 @@ def image_design(features: int, kernel: Kernel) -> "MaskDesign":
     return MaskDesign(CountLaw(log_binomials(features) + kernel.cosine_log_weights(features, 0.25)))
 
 
+@lru_cache(KEPT_DESIGNS)
+def euclidean_design(features: int, kernel: Kernel) -> "MaskDesign":
+    """Masks as those of a table's `"values"`, where no value is drawn."""
+    design = ShapleyMaskDesign if kernel.is_shapley else MaskDesign
+    return design(kernel.euclidean_law(features))
+
+
 @dataclass(frozen=True, eq=False)
 class MaskDesign:
     """Draws distinct masks from a law, or tries them all where the calls allow.

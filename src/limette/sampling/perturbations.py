@@ -38,6 +38,15 @@ class Perturbations:
             for a, b in zip(own, others, strict=True)
         )
 
+    def of(self, features: slice) -> "Perturbations":
+        """For some of the features. It has `masks` too where values are drawn."""
+        quantiles = None if self.quantiles is None else self.quantiles[:, features]
+        shifts = None if self.shifts is None else self.shifts[:, features]
+        if self.masks is not None:
+            return Perturbations(self.masks[:, features], quantiles, shifts)
+        assert quantiles is not None
+        return Perturbations(np.isnan(quantiles), quantiles, shifts)
+
     def __len__(self) -> int:
         array = self.quantiles if self.masks is None else self.masks
         assert array is not None

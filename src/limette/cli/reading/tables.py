@@ -23,6 +23,15 @@ from limette.errors import did_you_mean
 
 
 def read_tables(sources: Sequence[Source], schema: Schema, flags: TableFlags) -> list[Any]:
+    """As `read_frames`, where the first file holds the rows to compare with."""
+    frames = read_frames(sources, schema, flags)
+    if len(frames[0]) == 1:
+        cure = "Pass rows like those that the model was trained on as --background."
+        raise LimetteError(f"{sources[0]} has one row, and nothing to compare it with. {cure}")
+    return frames
+
+
+def read_frames(sources: Sequence[Source], schema: Schema, flags: TableFlags) -> list[Any]:
     """A frame for each file. Where the model names no columns, the first file does."""
     first = read_sheet(sources[0], schema.names)
     if schema.names:
@@ -48,9 +57,6 @@ def read_tables(sources: Sequence[Source], schema: Schema, flags: TableFlags) ->
     frame = pd.DataFrame(series)
     for own in matched:
         check_dots([column for column in own if frame[column.name].dtype.kind == "f"])
-    if len(first.cells) == 1:
-        cure = "Pass rows like those that the model was trained on as --background."
-        raise LimetteError(f"{first.source} has one row, and nothing to compare it with. {cure}")
     ends = accumulate((len(sheet.cells) for sheet in sheets), initial=0)
     frames = [frame.iloc[start:end].reset_index(drop=True) for start, end in pairwise(ends)]
     for sheet, own in zip(sheets, frames, strict=True):
@@ -110,6 +116,7 @@ def _matched(
 
 def _forced_kinds(flags: TableFlags, names: Sequence[str]) -> dict[str, Kind]:
     texts = named("--as-text", flags.as_text, names)
+    texts += named("--text-columns", flags.text_columns, names)
     numbers = named("--as-number", flags.as_number, names)
     if both := [name for name in texts if name in numbers]:
         raise LimetteError(f"Pass {listed(both)} to --as-text or to --as-number, not to both.")

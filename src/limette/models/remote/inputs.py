@@ -73,6 +73,12 @@ def digest(item: Any) -> bytes:
         return found
     if isinstance(item, np.ndarray):
         return hashed("objects", digest(item.tolist()))
+    if is_instance(item, "pandas", "DataFrame", "Series"):  # A time series.
+        return hashed(
+            "pandas", digest([item.index.tolist(), item.reset_index(drop=True).to_dict()])
+        )
+    if is_instance(item, "polars", "DataFrame") or is_instance(item, "pyarrow", "Table"):
+        return hashed("table", digest(_records(item)))
     raise LimetteError(
         f"The cache cannot tell one {type(item).__name__} from another. Give the model texts, "
         "numbers, dates, arrays or images and convert them in the function, or leave out cache."

@@ -53,12 +53,12 @@ def filled(picture: Picture, regions: Regions, fill: Fill) -> Pixels:
     elif not isinstance(fill, str):
         values = _from_numbers(picture, fill)
     elif fill == "mean":
-        return regions.spread(_cast(regions.means(pixels), pixels.dtype))
+        return regions.spread(cast(regions.means(pixels), pixels.dtype))
     elif fill == "blur":
         return np.stack([_blurred(plane) for plane in np.moveaxis(pixels, 2, 0)], axis=2)
     else:
         values = _from_rgb(picture, np.array([[_named_colour(fill)]], dtype=np.uint8))
-    return np.broadcast_to(_cast(values, pixels.dtype), pixels.shape)
+    return np.broadcast_to(cast(values, pixels.dtype), pixels.shape)
 
 
 def _named_colour(name: str) -> tuple[int, ...] | None:
@@ -70,7 +70,8 @@ def _named_colour(name: str) -> tuple[int, ...] | None:
         return None
 
 
-def _cast(values: Pixels, dtype: np.dtype[Any]) -> Pixels:
+def cast(values: Pixels, dtype: np.dtype[Any]) -> Pixels:
+    """Rounded, where the dtype has no fractions."""
     rounds = values.dtype.kind == "f" and dtype.kind != "f"
     return (values.round() if rounds else values).astype(dtype, copy=False)
 
@@ -84,7 +85,7 @@ def _blurred(plane: Pixels) -> Pixels:
     small = Image.fromarray(plane.astype(np.float32)).resize(size[::-1], Image.Resampling.BOX)
     soft = gaussian_filter(np.asarray(small), _BLUR_SHARE * math.sqrt(math.prod(size)))
     large = Image.fromarray(soft).resize(plane.shape[::-1], Image.Resampling.BILINEAR)
-    blurred: Pixels = _cast(np.asarray(large), plane.dtype).clip(plane.min(), plane.max())
+    blurred: Pixels = cast(np.asarray(large), plane.dtype).clip(plane.min(), plane.max())
     return blurred
 
 

@@ -1,22 +1,33 @@
 """The surroundings of one image: the image with some of its segments hidden."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias, final
+from typing import Any, Protocol, TypeAlias, final
 
 import numpy as np
 
 from limette.arrays import Bools
-from limette.explanation.instances import ImageInstance
+from limette.explanation.instances import Instance
 from limette.explanation.vocabulary import OF_IMAGE
 from limette.neighborhoods.base import Feature, Neighborhood
 from limette.neighborhoods.image.painters import Painter
-from limette.neighborhoods.image.regions import Regions
+from limette.neighborhoods.image.regions import Labels
 from limette.sampling.kernels import Kernel
 from limette.sampling.masks import image_design
 from limette.sampling.perturbations import Perturbations
 
 # Painting waits for `collate`, so these are small and every batch is new.
 MaskedImages: TypeAlias = tuple[Painter, Bools]
+
+
+class Placed(Protocol):
+    """Segments that can say where they are."""
+
+    @property
+    def names(self) -> Labels:
+        """Their labels, ascending."""
+
+    def places(self) -> list[str]:
+        """Of each, in words."""
 
 
 @final
@@ -54,8 +65,8 @@ class ImageNeighborhood(Neighborhood):
 
     def __init__(
         self,
-        instance: ImageInstance,
-        regions: Regions,
+        instance: Instance,
+        regions: Placed,
         painter: Painter,
         kernel: Kernel,
         *,

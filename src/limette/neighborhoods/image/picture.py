@@ -186,18 +186,19 @@ def _from_array(image: Any, channel_axis: int | None) -> Picture:
             f"(channels, height, width), none of them 0, but this has {array.shape}.{cure}"
         )
     if channel_axis is None:
-        channel_axis = _find_channels(array.shape, (0, -1) if is_tensor(image) else (-1, 0))
+        channel_axis = find_channels(array.shape, (0, -1) if is_tensor(image) else (-1, 0))
     picture = Picture(np.moveaxis(array, channel_axis, -1), channel_axis)
     _check_size(*picture.size)
     return picture
 
 
-def _find_channels(shape: tuple[int, ...], axes: tuple[int, int]) -> int:
+def find_channels(shape: tuple[int, ...], axes: tuple[int, int]) -> int:
+    """The first of these axes with a usual number of channels."""
     for usual_counts in ((1, 3), (2, 4)):
         for axis in axes:
             if shape[axis] in usual_counts:
                 return axis
     raise LimetteError(
         f"Cannot tell which axis of the shape {shape} holds the channels. Set channel_axis to 0 "
-        "or -1, or call explain_many if these are several grey images."
+        "or -1. For a 3-D scan set volume=True, and for several grey images call explain_many."
     )

@@ -18,8 +18,8 @@ _WORKING_AREA = 256 * 256
 _FEWER = "Ask for fewer segments."
 
 
-def check_segments(segments: Any) -> Segments:
-    """The `segments` option in its plain form. An array is copied."""
+def check_segments(segments: Any, axes: int = 2) -> Segments:
+    """The `segments` option in its plain form. An array, which has so many `axes`, is copied."""
     if segments is None:
         return "slic"
     if isinstance(segments, str):
@@ -32,7 +32,7 @@ def check_segments(segments: Any) -> Segments:
         count = check_count("segments", segments)
         check_feature_count(count, _FEWER)
         return count
-    return _as_labels(segments, "segments")
+    return as_labels(segments, "segments", axes)
 
 
 def segment(picture: Picture, segments: Segments) -> Regions:
@@ -45,7 +45,7 @@ def segment(picture: Picture, segments: Segments) -> Regions:
         labels = _found(picture, "slic", segments)
     elif callable(segments):
         returned = segments(picture.laid_out(picture.pixels).copy())
-        labels = _as_labels(returned, "What the segments function returned")
+        labels = as_labels(returned, "What the segments function returned")
     else:
         labels = segments
     if labels.shape != picture.size:
@@ -59,11 +59,14 @@ def segment(picture: Picture, segments: Segments) -> Regions:
     return regions
 
 
-def _as_labels(value: Any, what: str) -> Labels:
+def as_labels(value: Any, what: str, axes: int = 2) -> Labels:
+    """A checked copy. `what` names it in an error."""
     labels = as_array(value, what)
-    if labels.ndim != 2:
+    if labels.ndim != axes:
+        wanted = "(depth, height, width)" if axes == 3 else "(height, width)"
         raise LimetteError(
-            f"{what} must be a (height, width) array of labels, but its shape is {labels.shape}."
+            f"{what} must be a {wanted} array of labels, but its shape is {labels.shape}."
+            + " For a 3-D scan, set volume=True." * (labels.ndim == 3)
         )
     if (
         labels.dtype.kind == "f"
@@ -79,23 +82,22 @@ def _found(picture: Picture, method: str, count: int) -> Labels:
     # Outlines need little detail, so they are found on a small copy and scaled back up.
     small = _METHODS[method](levelled(picture, max(_WORKING_AREA, 64 * count)), count)
     ranks = np.unique(small, return_inverse=True)[1].reshape(small.shape)
-    return _enlarged(ranks, picture.size)
+    return enlarged(ranks, picture.size)
 
 
-def _enlarged(labels: Labels, size: tuple[int, int]) -> Labels:
-    rows, columns = (
-        (2 * np.arange(new) + 1) * old // (2 * new)
-        for old, new in zip(labels.shape, size, strict=True)
-    )
-    compact = labels.astype(np.int16 if labels.max() < 2**15 else np.int32)
-    return np.asarray(compact.take(columns, axis=1).take(rows, axis=0))
+def enlarged(labels: Labels, size: tuple[int, ...]) -> Labels:
+    """Each place takes the nearest label."""
+    labels = labels.astype(np.int16 if labels.max() < 2**15 else np.int32)
+    for axis, new in reversed(list(enumerate(size))):
+        labels = labels.take((2 * np.arange(new) + 1) * labels.shape[axis] // (2 * new), axis)
+    return labels
 
 
 def _grid(size: tuple[int, int], count: int) -> Labels:
     height, width = size
     rows = min(height, count, max(1, round(math.sqrt(count * height / width))))
     columns = min(width, max(1, round(count / rows)))
-    return _enlarged(np.arange(rows * columns).reshape(rows, columns), size)
+    return enlarged(np.arange(rows * columns).reshape(rows, columns), size)
 
 
 def _spacing(rgb: Pixels, count: int) -> float:

@@ -1,7 +1,7 @@
 """The neighborhood of one row, as a view into rows that were read together."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, final
@@ -14,11 +14,13 @@ from limette.neighborhoods.base import Feature, Neighborhood
 from limette.neighborhoods.tabular.cells import exact_key, write
 from limette.neighborhoods.tabular.group import Group
 from limette.neighborhoods.tabular.methods import Method
+from limette.neighborhoods.tabular.prose import prose_warning
 from limette.neighborhoods.tabular.scale import Scale
 from limette.sampling.design import Design
 from limette.sampling.kernels import Kernel
 from limette.sampling.perturbations import Perturbations
 from limette.sampling.table.designs import TableDesigns
+from limette.sampling.table.marginal import Marginal
 
 _UNSEEN_NAMED = 3
 
@@ -99,6 +101,12 @@ class BinnedRows:
         for row, j in np.argwhere((self.places < 0) & ~self.sloped).tolist():
             self.unseen.setdefault(row, {})[j] = _key(values[j][row])
 
+    @cached_property
+    def prose(self) -> list[int]:
+        """The features that look like prose, and were not declared to be categories."""
+        scales = enumerate(self.features.scales)
+        return [j for j, scale in scales if isinstance(scale, Scale) and scale.is_prose]
+
 
 Located = BinnedRows  # Its name in the pickles of the first release.
 
@@ -130,9 +138,39 @@ class RowNeighborhood(Neighborhood):
         unseen = rows.unseen.get(row, {})
         return features.method.design(features.designs, rows.places[row], unseen, rows.sloped[row])
 
+    def design_for(self, features: list[int], switches: int, kernel: Kernel) -> Design:
+        """For some features alone, then so many that are merely on or off.
+
+        It shares no samples with other rows, which differ in what stays as it is.
+        """
+        rows, row = self._rows, self._row
+        marginals = [rows.features.scales[j].marginal for j in features]
+        marginals += [Marginal.of_switch(marginals[0].total)] * switches
+        unseen = rows.unseen.get(row, {})
+        return rows.features.method.design(
+            TableDesigns(marginals, kernel),
+            np.pad(rows.places[row, features], (0, switches), constant_values=-1),
+            {place: unseen[j] for place, j in enumerate(features) if j in unseen},
+            np.pad(rows.sloped[row, features], (0, switches)),
+        )
+
+    def value(self, position: int) -> Any:
+        """A feature's, as the model gets it."""
+        return self._rows.values[position][self._row]
+
     @cached_property
     def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
-        unseen = [j for j in self._rows.unseen.get(self._row, ()) if not self._is_ordinary(j)]
+        return self.warnings_on(range(len(self.instance.names)))
+
+    def warnings_on(self, features: Container[int]) -> tuple[str, ...]:
+        """Those about some of the features."""
+        rows = self._rows
+        prose = [j for j in rows.prose if j in features]
+        unseen = [j for j in rows.unseen.get(self._row, ()) if j in features and j not in prose]
+        found = self._on_unseen([j for j in unseen if not self._is_ordinary(j)])
+        return (prose_warning([self.instance.names[j] for j in prose]), *found) if prose else found
+
+    def _on_unseen(self, unseen: list[int]) -> tuple[str, ...]:
         if not unseen:
             return ()
         listed = "; ".join(_shortened(self.feature(j).description) for j in unseen[:_UNSEEN_NAMED])

@@ -20,7 +20,7 @@ class Header:
         self, width: int, labels: Sequence[Hashable] | None, feature_names: Iterable[Any] | None
     ) -> None:
         self.width = width
-        given = None if feature_names is None else _listed("feature_names", feature_names)
+        given = None if feature_names is None else listed("feature_names", feature_names)
         if given is not None and len(given) != width:
             raise LimetteError(
                 f"feature_names has {len(given):,} names, but the data has {width:,} columns. "
@@ -37,7 +37,7 @@ class Header:
 
     def positions(self, option: str, columns: Iterable[Any]) -> list[int]:
         """The columns that an option means, by label, by name or by position."""
-        wanted = _listed(option, columns)
+        wanted = listed(option, columns)
         if not wanted:
             return []
         labels = self.labels or []
@@ -77,9 +77,17 @@ class ColumnOptions:
 
 @final
 class TableOptions:
-    """`bins`, `categorical` and `groups` for a whole table."""
+    """`bins`, `categorical`, `groups`, `text` and `fixed` for a whole table."""
 
-    def __init__(self, header: Header, bins: Any, categorical: Any, groups: Any) -> None:
+    def __init__(
+        self,
+        header: Header,
+        bins: Any,
+        categorical: Any,
+        groups: Any,
+        text: Any = None,
+        fixed: Any = None,
+    ) -> None:
         self.header = header
         self._bins = {j: _binning(given) for j, given in self._by_column("bins", bins).items()}
         self._default_bins = 4 if isinstance(bins, Mapping) else _bin_count(bins)
@@ -87,11 +95,14 @@ class TableOptions:
             j: _level_names(names)
             for j, names in self._by_column("categorical", categorical).items()
         }
-        listed = [] if categorical is None else categorical
-        self._categorical = set(header.positions("categorical", listed))
+        declared = [] if categorical is None else categorical
+        self._categorical = set(header.positions("categorical", declared))
         self.groups = self._groups({} if groups is None else groups)
         self.codes = frozenset(self._categorical)  # Those that the user said are codes.
         self._categorical.update(*self.groups.values())
+        self.text = sorted(set(header.positions("text", [] if text is None else text)))
+        self.fixed = self._fixed([] if fixed is None else listed("fixed", fixed))
+        self._check_groups_are_whole()
 
     def column(self, position: int) -> ColumnOptions:
         """The options of one column."""
@@ -114,6 +125,21 @@ class TableOptions:
         if not isinstance(given, Mapping):
             return {}
         return dict(zip(self.header.positions(option, given), given.values(), strict=True))
+
+    def _fixed(self, given: list[Any]) -> list[int]:
+        """A group's name stands for its columns."""
+        groups = [name for name in given if isinstance(name, str) and name in self.groups]
+        columns = self.header.positions("fixed", [name for name in given if name not in groups])
+        return sorted({*columns, *(j for name in groups for j in self.groups[name])})
+
+    def _check_groups_are_whole(self) -> None:
+        text, fixed = set(self.text), set(self.fixed)
+        for name, members in self.groups.items():
+            if text.intersection(members) or 0 < len(fixed.intersection(members)) < len(members):
+                raise LimetteError(
+                    f"The columns of the group {name!r} move together, so none can be a text, "
+                    "and all or none are fixed. Take those that differ out of the group."
+                )
 
     def _groups(self, groups: Any) -> dict[str, list[int]]:
         if not isinstance(groups, Mapping):
@@ -140,7 +166,8 @@ class TableOptions:
         return found
 
 
-def _listed(option: str, given: Any) -> list[Any]:
+def listed(option: str, given: Any) -> list[Any]:
+    """An option's values. A lone string would pass for a list of its letters."""
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         raise LimetteError(f"{option} must be a list, such as [{given!r}], not {given!r}.")
     return list(map(plain, given))
@@ -170,7 +197,7 @@ def _bin_count(bins: Any) -> int:
 
 def _binning(given: Any) -> int | list[Any]:
     is_edges = isinstance(given, Iterable) and not isinstance(given, str)
-    return _listed("bins", given) if is_edges else _bin_count(given)
+    return listed("bins", given) if is_edges else _bin_count(given)
 
 
 def _level_names(names: Any) -> dict[Hashable, Any] | None:
@@ -178,4 +205,4 @@ def _level_names(names: Any) -> dict[Hashable, Any] | None:
         return None
     if isinstance(names, Mapping):
         return {loose_key(plain(code)): plain(name) for code, name in names.items()}
-    return dict(enumerate(_listed("A column's level names in categorical", names)))
+    return dict(enumerate(listed("A column's level names in categorical", names)))

@@ -14,6 +14,7 @@ from limette.explanation.instances import Cell
 from limette.neighborhoods.tabular import cells
 from limette.neighborhoods.tabular.bins import interval, quantile_cuts, short_edge
 from limette.neighborhoods.tabular.options import ColumnOptions
+from limette.neighborhoods.tabular.prose import is_prose
 from limette.neighborhoods.tabular.tally import Tally
 from limette.sampling.table.marginal import Marginal
 
@@ -23,6 +24,8 @@ _VALUE_DIGITS = 6
 @final
 class Scale:
     """A column's levels and bins. A level or bin of -1 is one that the data does not have."""
+
+    is_prose = False  # for the pickles of the first release
 
     def __init__(self, options: ColumnOptions, tally: Tally, counts: Ints) -> None:
         self.name = options.name
@@ -48,6 +51,7 @@ class Scale:
         }
         self._other_cells = list(map(self.cell, self._others))
         self._check_level_names()
+        self.is_prose = not options.categorical and is_prose(self._others)
 
         self._edges, self._edge_texts = self._cut(options.bins, counts[:ordered])
         places = np.searchsorted(self._edges, self._numbers)

@@ -27,6 +27,21 @@ _SYMBOLS = {"So", "Cn", "Co"}
 _EMOJI_MARKS = "\N{VARIATION SELECTOR-16}\N{COMBINING ENCLOSING KEYCAP}"
 
 
+def checked_text(text: object, subject: str) -> str:
+    """As a plain `str`. `subject` names it in an error."""
+    if not isinstance(text, str):
+        cure = "Decode it first" if isinstance(text, bytes) else "Give every text as a str"
+        raise LimetteError(
+            f"{subject} is {reprlib.repr(text)} ({type(text).__name__}), not a string. {cure}."
+        )
+    if len(text) > MAX_CHARACTERS:
+        raise LimetteError(
+            f"{subject} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Explain a part of it."
+        )
+    return text if type(text) is str else "".join(text)
+
+
 def token_finder(unit: TokenUnit, tokenizer: Tokenizer | None) -> Callable[[str], Ints]:
     """The function from a text to its tokens' spans that these options ask for."""
     check_choice("unit", unit, _BREAKERS)

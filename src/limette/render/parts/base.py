@@ -22,8 +22,11 @@ class PartView:
     A terminal and a figure show nothing of it beyond the bars, unless a subclass says otherwise.
     """
 
-    def __init__(self, part: Part, bars: Sequence[Bar], words: Vocabulary) -> None:
+    def __init__(
+        self, part: Part, bars: Sequence[Bar], words: Vocabulary, *, is_varied: bool = True
+    ) -> None:
         self.content: Any = part.content
+        self.is_varied = is_varied
         self.name, self.start, self.bars, self.words = part.name, part.start, bars, words
         self.heading = short(part.name) if part.name else words.heading
 

@@ -64,6 +64,10 @@ class TableDesigns:
         """`own[j]`: position of the row's value in marginal j (a number's nearest; unseen -1)."""
         if self._kernel.is_shapley and self._is_one_row:
             return OneBackgroundDesign(self._count_law, constant=own == 0)
+        return self.drawn_design(own)
+
+    def drawn_design(self, own: Ints) -> ValuesDesign:
+        """As `values_design`, but a mask is never taken to fix the input."""
         design = ShapleyValuesDesign if self._kernel.is_shapley else ValuesDesign
         return design(self._marginals, self._tails, self._count_law, self._basis, own, self._family)
 

@@ -36,6 +36,11 @@ class Marginal:
     bins: Ints
     members: tuple[Floats, ...] = ()
 
+    @classmethod
+    def of_switch(cls, total: int) -> "Marginal":
+        """Of a feature that is merely on or off, among others with so many observations."""
+        return cls(np.array([total]), np.array([np.nan]), np.zeros(1, np.intp))
+
     @cached_property
     def total(self) -> int:
         """How many observations there are."""

@@ -1,0 +1,1 @@
+"""Time series, whose windows and channels are filled in."""

@@ -1,0 +1,52 @@
+"""Find where a series changes its level or its spread, by merging blocks from the bottom up."""
+
+import math
+
+import numpy as np
+
+from limette.arrays import Floats, Ints
+
+MOST_WINDOWS = 16
+_BLOCKS, _SHORTEST = 512, 3
+# Of a channel's variance. Without it, a flat stretch would be endlessly likely.
+_LEAST_VARIANCE = 1e-3
+# Twice Schwarz's criterion for a mean and a variance, as steps are seldom independent.
+_PENALTY = 4
+
+
+def change_points(numbers: Floats) -> Ints:
+    """The edges of windows in which each channel is taken to be normal, with 0 and the end."""
+    channels, steps = numbers.shape
+    known = ~np.isnan(numbers)
+    counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    values = np.where(known, numbers - np.nansum(numbers, axis=1, keepdims=True) / counts, 0)
+    spreads = np.sqrt((values**2).sum(axis=1, keepdims=True) / counts)
+    values /= np.where(spreads > 0, spreads, 1)
+    totals = np.pad(np.cumsum([known, values, values**2], axis=2), ((0, 0), (0, 0), (1, 0)))
+
+    def cost(starts: Ints, ends: Ints) -> Floats:
+        """−2 log likelihood, less a constant."""
+        count, sums, squares = totals[..., ends] - totals[..., starts]
+        size = np.maximum(count, 1)
+        variances = np.maximum(squares / size - (sums / size) ** 2, 0)
+        return np.asarray((count * np.log(variances + _LEAST_VARIANCE)).sum(axis=0))
+
+    blocks = max(min(_BLOCKS, steps // _SHORTEST), 1)
+    edges = np.arange(blocks + 1) * steps // blocks
+    penalty = _PENALTY * (channels + 1) * math.log(steps)
+
+    def merged(edges: Ints) -> Ints:
+        while len(edges) > 2:
+            own = cost(edges[:-1], edges[1:])
+            losses = cost(edges[:-2], edges[2:]) - own[:-1] - own[1:]
+            if losses.min() > penalty and len(edges) - 1 <= MOST_WINDOWS:
+                break
+            edges = np.delete(edges, 1 + losses.argmin())
+        return edges
+
+    edges = merged(edges)
+    for place in range(1, len(edges) - 1):  # From the blocks' grid to the best step.
+        before, after = edges[place - 1 : place], edges[place + 1 : place + 2]
+        choices = np.arange(before[0] + _SHORTEST, after[0] - _SHORTEST + 1)
+        edges[place] = choices[(cost(before, choices) + cost(choices, after)).argmin()]
+    return merged(edges)

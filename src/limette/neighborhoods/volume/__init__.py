@@ -1,0 +1,1 @@
+"""3-D scans. With their slices laid end to end, they are painted as images are."""
