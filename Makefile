@@ -73,6 +73,7 @@ $(VENV)/.has-bench: $(VENV)/.has-test
 $(VENV)/.has-slow: $(VENV)/.has-test
 	$(INSTALL) torch==2.13.0
 	$(INSTALL) -e '.[files,dask,torch,onnx]' --group test --group slow
+	$(INSTALL) --no-deps aeon==1.6.0  # Its caps would hold NumPy and Numba back for every test.
 	touch $@
 
 $(VENV)/.has-long: $(VENV)/.has-slow

@@ -11,7 +11,9 @@ nav:
   - Guides:
       - tables.md
       - text.md
+      - Several texts: pairs.md
       - images.md
+      - series.md
       - prompts.md
       - models.md
       - exact.md

@@ -63,6 +63,12 @@ HEADLINES = (
         _down("Share of the time", "SmolLM2-135M-Instruct", "flan-t5-small"),
     ),
     Headline(
+        "series",
+        "Time series whose leading window overlaps a planted shape",
+        "{} with the default fill, {} with zeros",
+        _across("All", '`"blend"`', "0"),
+    ),
+    Headline(
         "remote",
         "A server with 50 ms of latency, through `Remote` with 16 connections",
         '{}× as fast as one call at a time, {}× with `tolerance="ranking"`',

@@ -45,6 +45,8 @@ STUDIES = {
     ),
     "ranking": Study((POSTS, CLOTHING, *PHOTOS), ("lime", *_NETWORKS), long=True),
     "prompts": Study((XQUAD,), ("context-cite", "captum", "torch", "transformers"), long=True),
+    "mixed": Study((CLOTHING,), (), timed=False),
+    "series": Study((), ("lime", "shap", "aeon"), long=True, timed=False),
     "remote": Study((), ()),
     "calls": Study(
         (ADULT, AMES, POSTS, *PHOTOS),

@@ -8,7 +8,7 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-NEURAL_PAGES = [*sorted(ROOT.glob("docs/neural*.md")), ROOT / "docs" / "prompts.md"]
+NEURAL_PAGES = [ROOT / "docs" / name for name in ("neural.md", "pairs.md", "prompts.md")]
 OTHER_PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - set(NEURAL_PAGES))]
 
 _BLOCK = re.compile(r"^ *```python\b.*\n((?:.*\n)*?) *```$", re.MULTILINE)

@@ -29,3 +29,10 @@ def test_the_newsgroups_forest_leans_on_header_words(data_dir):
 def test_japanese_sentences_are_explained_by_their_words(data_dir):
     printed = printed_by("japanese.py", data_dir / "ja_chabsa.jsonl.gz")
     assert {"減", "増"} <= set("".join(bars(printed)))
+
+
+def test_stars_and_words_share_a_chart_in_the_clothing_reviews(data_dir):
+    printed = printed_by("clothing.py", data_dir / "clothing_reviews.csv.gz")
+    chart = printed[printed.index("Weights") : printed.index("Baseline")]
+    assert "Rating = 3" in chart
+    assert "” in Review Text" in chart

@@ -69,7 +69,7 @@ def test_the_default_fills_make_no_jump_for_the_model_to_explain(fill):
 @pytest.mark.parametrize(
     ("by", "shape"), [("window", (1, 3)), ("channel", (2, 1)), ("both", (2, 3))]
 )
-@pytest.mark.parametrize("fill", ["data", "mean", 2, [1, -1]])
+@pytest.mark.parametrize("fill", ["data", "average", "mean", 2, [1, -1]])
 def test_a_linear_models_weight_is_what_the_feature_adds_over_its_fill(by, shape, fill):
     series, slopes, data = *RANDOM.normal(size=(2, 2, 12)), RANDOM.normal(size=(9, 2, 12))
     explainer = SeriesExplainer(
@@ -81,6 +81,7 @@ def test_a_linear_models_weight_is_what_the_feature_adds_over_its_fill(by, shape
     )
     exp = explainer.explain(series, num_samples=3000)
     named = {"data": data.mean(axis=0), "mean": series.mean(axis=1, keepdims=True)}
+    named["average"] = named["data"]
     gains = slopes * (
         series - (named[fill] if isinstance(fill, str) else np.reshape(fill, (-1, 1)))
     )
@@ -129,6 +130,7 @@ def test_one_reference_fixes_the_input_so_every_mask_is_tried():
         ("interpolate", {"a", "b"}),
         ("mean", {"a", "b"}),
         ("blend", {"a", "b", "c"}),
+        ("average", {"a", "b", "c"}),
         ({"mode": "off"}, {"a", "b", "off"}),
     ],
 )

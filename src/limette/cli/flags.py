@@ -224,7 +224,7 @@ class ImageFlags:
     Args:
         segments: About how many, or `slic`, `quickshift`, `felzenszwalb` or `grid`.
         fill: What hides a segment: `mean`, `blur`, a colour, or a grey from 0 to 255. Of a series
-            it is `blend`, `data`, `interpolate`, `mean` or a number.
+            it is `blend`, `data`, `average`, `interpolate`, `mean` or a number.
     """
 
     segments: str | None = None

@@ -66,7 +66,7 @@ class Explainer(ABC):
         """Explain the model's prediction for one instance.
 
         Args:
-            instance: A row, a text, an image or a prompt.
+            instance: A row, a text, a series, an image or a prompt, or a dict of inputs by name.
             target: The label to explain, or its position where no label is an integer. By
                 default the predicted class, or a regression's first output.
             num_features: How many features to show; None for all.
@@ -159,7 +159,7 @@ class Explainer(ABC):
         Options that are not listed here are as in `explain`.
 
         Args:
-            instances: A table or a list of rows, a list of texts, or a list or stack of images.
+            instances: A table, a list of instances, or a stack of images or series.
             target: The label to explain. By default the second of two classes, so that signs can
                 be compared, and otherwise as in `explain`.
             max_seconds: For each instance. They are then explained one at a time.

@@ -36,8 +36,9 @@ class SeriesExplainer(Explainer):
         by: What a feature is: a `"window"` of all channels, a whole `"channel"`, or `"both"`.
         fill: What replaces a feature that is off. `"interpolate"`, the default without `data`: a
             straight line between its neighbours. `"blend"`, the default with it: another series,
-            shifted and tilted to meet them. `"data"`: another series as it is. `"mean"`: the
-            channel's own. Or a number, or a list or dict with a value for each channel.
+            shifted and tilted to meet them. `"data"`: another series as it is. `"average"`: the
+            mean of those at each step. `"mean"`: the channel's own mean. Or a number, or a list or
+            dict with a value for each channel.
         time_axis: Of one series' array. By default the longer one, unless `channel_names`, `data`
             or an aeon model show otherwise.
         channel_names: By default a frame's own.

@@ -69,6 +69,7 @@ def of_prompt(source: str) -> Vocabulary:
 _SERIES_FILLS = {
     "blend": "replaced by that of another series, shifted to meet its neighbours",
     "data": "replaced by that of another series",
+    "average": "replaced by that of the average series",
     "interpolate": "replaced by a straight line between its neighbours",
     "mean": "flattened to the series' mean",
 }

@@ -7,7 +7,7 @@ from typing import Any, final
 
 import numpy as np
 
-from limette.arrays import Bools, Floats
+from limette.arrays import Bools, Floats, row_blocks
 from limette.errors import LimetteError
 from limette.neighborhoods.series.reading import (
     Levels,
@@ -23,6 +23,8 @@ from limette.neighborhoods.tabular.digest import digest
 # More would change a weight by less than its usual interval.
 _MOST_SERIES = 2048
 _MOST_VALUES = 1 << 24
+# Of a history, for its average.
+_STRETCHES = 256
 
 
 @final
@@ -52,6 +54,19 @@ class Donors:
             else:
                 found[row] = own[:, (2 * np.arange(steps) + 1) * length // (2 * steps)]
         return found
+
+    def averaged(self, steps: int, categorical: Bools) -> "Donors":
+        """One series: their mean at each step, or a channel's commonest category."""
+        count = len(self.series) * -(-_STRETCHES // len(self.series))
+        points = (np.arange(count) + 0.5) / count
+        mean = np.zeros((len(categorical), steps))
+        for some in row_blocks(count, mean.size):
+            mean += self.take(points[some], steps).sum(axis=0) / count
+        for channel in np.flatnonzero(categorical):
+            values = np.concatenate([own[channel] for own in self.series])
+            levels, counts = np.unique(values, return_counts=True)
+            mean[channel] = levels[counts.argmax()]
+        return Donors([mean], self.levels)
 
 
 @final

@@ -15,7 +15,7 @@ from limette.neighborhoods.series.reading import Levels, recoded
 from limette.neighborhoods.tabular.cells import plain
 from limette.neighborhoods.tabular.options import Header
 
-FROM_DATA = ("blend", "data")
+FROM_DATA = ("blend", "data", "average")
 _NAMES = (*FROM_DATA, "interpolate", "mean")
 
 

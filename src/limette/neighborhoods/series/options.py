@@ -53,6 +53,7 @@ class SeriesOptions:
         donors = None
         if self.data is not None and self.fill in fills.FROM_DATA:
             donors = self.data.donors(series, len(shape_of(instance)), axis, categorical)
+            donors = donors.averaged(steps, categorical) if self.fill == "average" else donors
         windows = Windows(np.array([0, steps]), [""])
         if self.by != "channel":
             windows = cut(np.delete(series.numbers, fixed, axis=0), series.times, self.windows)
@@ -123,7 +124,7 @@ class SeriesOptions:
         numbers, levels = fills.shared_levels(series.numbers, series.levels, donors)
         steps = numbers.shape[1]
         fill: fills.Fill
-        if self.fill == "data" and donors is not None:
+        if self.fill in ("data", "average") and donors is not None:
             fill = fills.Borrowed(donors, steps)
         elif self.fill in ("blend", "interpolate"):
             fill = fills.Interpolated(numbers, windows.edges, categorical, donors)
