@@ -129,8 +129,8 @@ ones that the model does not know, and gets {calls:,} calls and plain least squa
 
 *Columns moved by* is the largest change in a column's weight, as a share of the largest weight,
 against the review without padding and with four times the calls. It includes the noise of both. The
-*fall* is that in the probability with the {DELETED} largest weights' features off. *Column over word*
-is the ratio of the weights in a made-up model that treats five columns and five of {WORDS} words
-alike, and so should be 1.
+*fall* is that in the probability with the {DELETED} largest weights' features off.
+*Column over word* is the ratio of the weights in a made-up model that treats five columns and five
+of {WORDS} words alike, and so should be 1.
 
 {markdown_table(titles, table)}"""

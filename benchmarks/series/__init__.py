@@ -67,6 +67,6 @@ def run(quick=False):
 {deletion.section(quick)}
 ### Memory
 
-A series of {steps:,} steps, with 20 more as `data` and every default, took {calls:,} calls. With its
-page, the whole process held {peak:,.0f} MB at most.
+A series of {steps:,} steps, with 20 more as `data` and every default, took {calls:,} calls.
+With its page, the whole process held {peak:,.0f} MB at most.
 """

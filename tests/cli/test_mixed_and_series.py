@@ -1,6 +1,7 @@
 """Text columns and time series on the command line."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
@@ -101,3 +102,20 @@ def test_a_flag_chooses_the_arrays_layout(run, flag, shape):
 def test_flags_that_do_not_fit_are_refused(run, flags, message):
     run.write("load.csv", LOAD)
     assert message in run.refuses("explain", run.give(total), *flags)
+
+
+def test_a_series_a_row_follows_the_models_own_columns(run):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 2)), columns=["lag2", "lag1"])
+    model = run.give(LinearRegression().fit(table, table @ [1, 10]))
+    flags = "--series", run.write("new.csv", "lag1,label,lag2\n2,x,3\n"), "--wide"
+    assert run.json("explain", model, *flags)["prediction"] == pytest.approx(23)
+
+
+def test_months_are_put_in_order(run):
+    flags = (
+        "--series",
+        run.write("m.csv", "t,load\n2024-03,3\n2024-01,1\n2024-02,2\n"),
+        "--time",
+        "t",
+    )
+    assert run.json("explain", run.give(total), *flags)["instance"]["lines"] == [[1, 2, 3]]

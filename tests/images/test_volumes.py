@@ -79,3 +79,10 @@ def test_a_stack_of_scans_is_many_and_one_scan_is_not():
 def test_what_does_not_fit_is_refused(options, shape, message):
     with pytest.raises(LimetteError, match=message):
         ImageExplainer(brightest, **options).explain(np.broadcast_to(1.0, shape))
+
+
+def test_a_checkpoint_tells_a_scan_from_a_brighter_copy(tmp_path):
+    explainer, scan = ImageExplainer(brightest, segments=OCTANTS), scan_with_a_spot()
+    explainer.explain_many([scan], checkpoint=tmp_path / "work")
+    with pytest.raises(LimetteError, match="other inputs"):
+        explainer.explain_many([4 * scan], checkpoint=tmp_path / "work")

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.linear_model import LinearRegression
 
 import limette
 from limette import LimetteError, SeriesExplainer
@@ -69,6 +70,8 @@ def names(index, windows):
     [
         (range(4), 2, "steps 0–1"),
         (range(4), 9, "step 0"),
+        ([0.0, 0.25, 0.5, 0.75], [0.5], "0 to 0.25"),
+        (pd.to_timedelta(range(4), "h"), 2, "0 days 00:00:00 to 0 days 01:00:00"),
         (range(1990, 1994), [0, 3, 4], "1990 to 1992"),
         (HOURS, 4, "2024-03-01 00:00 to 05:00"),
         (HOURS, [HOURS[2], "2024-03-01T09:00+01:00"], "2024-03-01 00:00 to 01:00"),
@@ -175,3 +178,49 @@ def test_what_cannot_be_explained_is_refused(options, series, message):
 def test_what_is_no_collection_of_series_is_refused(many, message):
     with pytest.raises(LimetteError, match=message):
         SeriesExplainer(total).explain_many(many)
+
+
+def test_data_with_another_channel_does_not_turn_the_axes_round():
+    with pytest.raises(LimetteError, match="the same channels"):
+        SeriesExplainer(total, np.ones((30, 24, 4))).explain(np.ones((24, 3)))
+
+
+def test_a_frame_as_data_is_matched_to_one_channel_by_its_labels():
+    def weights(data, series):
+        explainer = SeriesExplainer(total, data, fill="average", windows=2)
+        return by_feature(explainer.explain(series)).tolist()
+
+    history = pd.DataFrame({"id": 9.0, "load": 1.0, "heat": 7.0}, range(20))
+    assert weights(history, 3 * history.load[-2:]) == pytest.approx([2, 2])
+    assert weights(history, pd.Series({"heat": 8.0, "load": 8.0})) == pytest.approx([1, 7])
+    assert weights((own for own in [np.ones(4), np.zeros(1)]), [3.0] * 4) == pytest.approx([4, 4])
+    with pytest.raises(LimetteError, match="the column that is its history"):
+        weights(history, np.ones(2))
+
+
+def test_a_model_of_named_steps_gets_them_by_name():
+    table = pd.DataFrame(VALUES.T.astype(float), columns=["lag2", "lag1"])
+    model = LinearRegression().fit(table, table @ [1, 10])
+    exp = SeriesExplainer(model, fill=0).explain(pd.Series({"lag1": 2.0, "lag2": 3.0}))
+    assert dict(exp.as_list()) == pytest.approx({"lag1": 20, "lag2": 3})
+
+
+@pytest.mark.parametrize(
+    "times", [HOURS.astype(str), pd.period_range("2024", periods=24, freq="M")]
+)
+def test_a_column_of_times_in_any_spelling_is_never_changed(times):
+    def model(batch):
+        assert all(own.when.tolist() == list(times) for own in batch)
+        return total(own.load for own in batch)
+
+    frame = pd.DataFrame({"when": times, "load": VALUES[0]})
+    exp = SeriesExplainer(model, windows=[str(times[6])]).explain(frame)
+    assert (exp.instance.channels, exp.instance.edges) == (("load",), (0, 6, 24))
+
+
+def test_durations_and_identifiers_are_pointed_out():
+    frame = FRAME.assign(down=pd.to_timedelta(VALUES[0], "h"), id=list("abcdefghijklmnopqrstuvwx"))
+    exp = SeriesExplainer(lambda batch: total(own.load for own in batch), windows=2).explain(frame)
+    assert exp.attributions[0].description.startswith("2024-03-01")
+    assert "'down' holds times" in exp.warnings[0]
+    assert "'id' has another category" in exp.warnings[1]

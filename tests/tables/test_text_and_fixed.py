@@ -188,6 +188,7 @@ def test_a_pickled_result_holds_no_other_review():
             True,
         ),
         ([f"Name{i}, Mr. First Middle" for i in range(50)], False),
+        ([f"محمد عبدالله الحسيني{i}" for i in range(50)], False),
         ([f"https://example.org/a/b/c/{i}" for i in range(50)], False),
         (["neither agree nor disagree", "strongly agree"] * 25, False),
     ],

@@ -94,3 +94,14 @@ def test_an_image_and_its_caption_are_weighed_in_one_fit(tmp_path):
     assert limette.load(tmp_path / "why.json") == exp
     words = ImageExplainer(matches, fixed=["photo"]).explain(given)
     assert weights(words) == pytest.approx({"“cat” in caption": 2})
+
+
+def test_a_fixed_image_needs_no_segments_and_plain_values_pass():
+    halves = np.indices((8, 8))[0] // 4
+    given = {"other": np.eye(20), "photo": np.ones((8, 8)), "caption": "", "n": np.int64(3)}
+    given["day"] = np.datetime64("2024-03-01")
+    exp = ImageExplainer(matches, segments=halves, fill=0, fixed=["other"]).explain(given)
+    assert (exp.segments == halves).all()
+    assert exp.instance.parts[-1].content.values == ("", 3, "2024-03-01")
+    with pytest.raises(LimetteError, match="concerns 'other'"):
+        ImageExplainer(matches, segments=halves).explain(given)

@@ -13,8 +13,9 @@ from limette import Remote, SeriesExplainer
 from limette.cli.extras import require
 from limette.cli.flags import count_or_name, stated
 from limette.cli.reading.names import named
+from limette.cli.reading.schema import Schema, schema_of
 from limette.cli.request import Request
-from limette.models.series import is_aeon
+from limette.models.series import as_table, is_aeon
 
 
 def series_subject(
@@ -25,11 +26,14 @@ def series_subject(
     from limette.cli.reading.time_series import read_series
 
     flags, cells = request.flags.for_series, request.flags.for_tables
-    *background, series = read_series(request.tables(path), flags, cells)
+    schema = Schema() if is_aeon(model) else schema_of(model)
+    *background, series = read_series(request.tables(path), schema, flags, cells)
     takes_frames = inspect.isfunction(model) or isinstance(model, Remote) or is_aeon(model)
     preprocess: Callable[[Any], Any] | None = None
     if cells.as_array or flags.channels_first or not takes_frames:
         preprocess = None if is_aeon(model) else partial(_stacked, flags.channels_first)
+    if flags.wide and schema.names:
+        preprocess = partial(as_table, list(schema.names))
     names = [] if flags.wide else list(series[0].columns)
     explainer = SeriesExplainer(
         model,

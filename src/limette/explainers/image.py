@@ -19,7 +19,7 @@ from limette.models.vision import image_network
 from limette.neighborhoods.composite import Member
 from limette.neighborhoods.image.colours import preview
 from limette.neighborhoods.image.device import device_painter, photo_painter, prepared_painter
-from limette.neighborhoods.image.fills import check_fill, filled
+from limette.neighborhoods.image.fills import Fill, check_fill, filled
 from limette.neighborhoods.image.neighborhood import ImageNeighborhood
 from limette.neighborhoods.image.painters import Painter, painter_for
 from limette.neighborhoods.image.picture import (
@@ -30,8 +30,14 @@ from limette.neighborhoods.image.picture import (
     read_picture,
     upright,
 )
-from limette.neighborhoods.image.segmentation import check_segments, segment
-from limette.neighborhoods.named import NamedInputs, check_names, fixed_names, fixed_setting
+from limette.neighborhoods.image.segmentation import Segments, check_segments, segment
+from limette.neighborhoods.named import (
+    NamedInputs,
+    check_names,
+    fixed_names,
+    fixed_setting,
+    is_cell,
+)
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
 from limette.neighborhoods.text.tokens import checked_text, token_finder
 from limette.neighborhoods.volume.neighborhood import volume_neighborhood
@@ -70,7 +76,8 @@ class ImageExplainer(Explainer):
         kernel: `"shapley"` makes the weights Shapley values, which add up to the prediction from
             the output with every segment hidden.
         volume: Whether an instance is a 3-D scan: (D, H, W), with any channels before or after.
-            Its segments and fill are then 3-D too. A 3-D array as `segments` implies it.
+            Its segments and fill are then 3-D too. An array as `segments` implies it, if it has
+            three axes that are each longer than 4.
         fixed: Those of a dict's inputs that are never changed.
 
     Examples:
@@ -112,7 +119,7 @@ class ImageExplainer(Explainer):
         self._segments = check_segments(segments, 3 if self._is_volume else 2)
         self._fixed = fixed_names(fixed)
         self._fill = check_fill(fill)
-        self._channel_axis = check_channel_axis(channel_axis)
+        self._channel_axis = check_channel_axis(channel_axis, 4 if self._is_volume else 3)
         self._preprocess = preprocess
         split = batch_size is None
         self._network = image_network(
@@ -151,7 +158,7 @@ class ImageExplainer(Explainer):
     def _neighborhood(self, instance: Any) -> ImageNeighborhood | NamedInputs:
         check_names(instance, self._fixed)
         if not isinstance(instance, Mapping):
-            return self._of_image(instance, lazy=self._lazy)
+            return self._of_image(instance, self._segments, self._fill, lazy=self._lazy)
         if self._network is not None:
             raise LimetteError(
                 "This network reads one image. For inputs by name, pass a function of a list of "
@@ -169,21 +176,31 @@ class ImageExplainer(Explainer):
             if name in self._fixed or not len(spans := token_finder("word", None)(text)):
                 return None
             return Member.of(name, TextNeighborhood(text, spans, self._kernel))
-        if value is None or np.isscalar(value):
+        if is_cell(value):
             return None
-        member = Member.of(name, self._of_image(value, lazy=False))
-        return replace(member, features=0) if name in self._fixed else member
+        try:
+            if name not in self._fixed:
+                return Member.of(
+                    name, self._of_image(value, self._segments, self._fill, lazy=False)
+                )
+            # It is never hidden, so the options, which may be for another image, play no part.
+            return replace(
+                Member.of(name, self._of_image(value, 1, "mean", lazy=False)), features=0
+            )
+        except LimetteError as error:
+            raise LimetteError(f"{error} This concerns {name!r}.") from error
 
-    def _of_image(self, instance: Any, *, lazy: bool) -> ImageNeighborhood:
+    def _of_image(
+        self, instance: Any, segments: Segments, hidden: Fill, *, lazy: bool
+    ) -> ImageNeighborhood:
         if self._is_volume:
-            options = self._segments, self._fill, self._channel_axis, self._kernel
-            return volume_neighborhood(instance, *options)
+            return volume_neighborhood(instance, segments, hidden, self._channel_axis, self._kernel)
         network = self._network
         if network and network.prepare and is_pillow(instance):
             instance = upright(instance)  # as a pipeline itself does
         picture = read_picture(instance, self._channel_axis)
-        regions = segment(picture, self._segments)
-        fill = filled(picture, regions, self._fill)
+        regions = segment(picture, segments)
+        fill = filled(picture, regions, hidden)
         crop = None
         if network is None:
             painter = painter_for(instance, picture, fill, regions)

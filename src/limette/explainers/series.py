@@ -1,6 +1,7 @@
 """The explainer for time series."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from numbers import Integral
 from typing import Any, Literal, final, get_args
 
@@ -9,7 +10,7 @@ from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell
 from limette.models.adapt import adapt, threshold_setting
 from limette.models.predictor import Activation, TaskType
-from limette.models.series import WithSum, is_aeon, of_batches
+from limette.models.series import WithSum, as_table, is_aeon, of_batches
 from limette.neighborhoods.series.donors import SeriesData
 from limette.neighborhoods.series.fills import check_fill
 from limette.neighborhoods.series.neighborhood import By, SeriesNeighborhood
@@ -84,6 +85,9 @@ class SeriesExplainer(Explainer):
         threshold: float | None = None,
         kernel: Literal["shapley"] | None = None,
     ) -> None:
+        owner = getattr(model, "__self__", model)
+        if preprocess is None and hasattr(owner, "feature_names_in_"):
+            preprocess = partial(as_table, list(owner.feature_names_in_))
         adapted = adapt(
             of_batches(model),
             class_names=class_names,

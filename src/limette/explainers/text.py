@@ -7,7 +7,8 @@ from typing import Any, Literal, final
 
 from limette.errors import LimetteError
 from limette.explainers.base import Explainer
-from limette.explanation.instances import Cell
+from limette.explanation.instances import Cell, TextInstance
+from limette.explanation.result import Span
 from limette.models.adapt import adapt, threshold_setting
 from limette.models.labels import read_class_names
 from limette.models.pairs import cross_encoder_predictor
@@ -131,7 +132,7 @@ class TextExplainer(Explainer):
         if isinstance(instance, Mapping):
             return self._named(instance)
         text = checked_text(instance, "The text")
-        if (found := self._of_text(text, self._prepared)) is None:
+        if (found := self._of_text(text, self._window(text, self._prepared))) is None:
             marks = text.strip() and self._unit != "character" and self._tokenizer is None
             raise LimetteError(
                 f"There is nothing to explain: {reprlib.repr(text)} has no "
@@ -142,26 +143,38 @@ class TextExplainer(Explainer):
         return found
 
     def _named(self, inputs: Mapping[str, Any]) -> NamedInputs:
-        read, members = dict(inputs), {}
+        texts = {
+            name: checked_text(value, f"The text {name!r}")
+            for name, value in inputs.items()
+            if isinstance(value, str | bytes)
+        }
+        read, windows = {**inputs, **texts}, {name: (0, len(own)) for name, own in texts.items()}
 
         def prepared(name: str, part: str) -> Any:
             return self._prepared(read | {name: part})
 
-        for name, value in inputs.items():
-            if name not in self._fixed and isinstance(value, str | bytes):
-                text = checked_text(value, f"The text {name!r}")
-                if found := self._of_text(text, partial(prepared, name)):
-                    members[name], (read[name],) = Member.of(name, found), found.original()
-        named = NamedInputs(inputs, members, self._kernel)
+        # Twice, as a tokenizer's cut of one text depends on the other's length.
+        for name in [*texts, *texts]:
+            start, end = self._window(read[name], partial(prepared, name))
+            windows[name] = windows[name][0] + start, windows[name][0] + end
+            read[name] = read[name][start:end]
+        members = {
+            name: Member(name, TextInstance(own)) for name, own in texts.items() if own.strip()
+        }
+        for name, text in texts.items():
+            if name not in self._fixed and (found := self._of_text(text, windows[name])):
+                members[name] = Member.of(name, found)
+        named = NamedInputs(read, members, self._kernel)
         self._verify(named)
         return named
 
-    def _of_text(self, text: str, prepare: Callable[[str], Any]) -> TextNeighborhood | None:
-        """None if it has no tokens. `prepare` puts any part of it into the model's input."""
-        start, end = (
-            (0, len(text)) if self._pipeline is None else self._pipeline.window(text, prepare)
-        )
-        spans = self._find_tokens(text[start:end]) + start
+    def _window(self, text: str, prepare: Callable[[str], Any]) -> Span:
+        """The part that the model reads. `prepare` puts any part into the model's input."""
+        return (0, len(text)) if self._pipeline is None else self._pipeline.window(text, prepare)
+
+    def _of_text(self, text: str, window: Span) -> TextNeighborhood | None:
+        """None if it has no tokens."""
+        spans = self._find_tokens(text[slice(*window)]) + window[0]
         if not len(spans):
             return None
         return TextNeighborhood(
@@ -171,7 +184,7 @@ class TextExplainer(Explainer):
             token=self._token,
             positional=self._positional,
             mask=self._mask,
-            window=(start, end),
+            window=window,
         )
 
     def _prepared(self, instance: Any) -> Any:

@@ -108,6 +108,7 @@ class _Volume(_Form, tag=VolumeInstance.kind):
     telling: tuple[Count, ...]
     preview_size: tuple[Count, Count]
     previews: str
+    checksum: str
 
     @staticmethod
     def write(instance: VolumeInstance) -> dict[str, Any]:
@@ -120,6 +121,7 @@ class _Volume(_Form, tag=VolumeInstance.kind):
             "telling": list(instance.telling),
             "preview_size": list(instance.previews.shape[1:]),
             "previews": pack_bytes(instance.previews),
+            "checksum": instance.checksum,
         }
 
     def read(self) -> VolumeInstance:
@@ -129,7 +131,7 @@ class _Volume(_Form, tag=VolumeInstance.kind):
             raise ValueError("'slices' and 'telling' do not fit the scan")
         labels = unpack_segments(packed.runs, depth * packed.height, packed.width, packed.dtype)
         segments = labels.reshape(depth, packed.height, packed.width)
-        return VolumeInstance(self.slices, previews, segments, self.telling)
+        return VolumeInstance(self.slices, previews, segments, self.telling, self.checksum)
 
 
 class _Document(msgspec.Struct):

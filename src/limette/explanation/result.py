@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from limette.errors import LimetteError
 from limette.explanation.files import FilePath
 from limette.explanation.frames import pandas_frame
-from limette.explanation.instances import Cell, Instance
+from limette.explanation.instances import Cell, Instance, Part
 from limette.explanation.vocabulary import Vocabulary
 from limette.older_pickles import reads_older_pickles
 
@@ -212,8 +212,14 @@ class Explanation:
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:
         """Images: the (H, W) label array, or a volume's (D, H, W). Otherwise None."""
-        found = (getattr(part.content, "segments", None) for part in self.instance.parts)
+        varied = (part for part in self.instance.parts if self._is_varied(part))
+        found = (getattr(part.content, "segments", None) for part in varied)
         return next((labels for labels in found if labels is not None), None)
+
+    def _is_varied(self, part: Part) -> bool:
+        return (
+            part.start < self.feature_count and self.instance.part_of(part.start).name == part.name
+        )
 
     @property
     def _words(self) -> Vocabulary:

@@ -21,6 +21,7 @@ class VolumeInstance(Instance):
         previews: (slices, h, w) grey bytes.
         segments: (D, H, W) labels at the scan's own size. An attribution's `name` is its label.
         telling: For each feature, the one of `slices` that changes most when it is hidden.
+        checksum: Of all the voxels.
 
     Examples:
         >>> import limette
@@ -39,6 +40,7 @@ class VolumeInstance(Instance):
     previews: NDArray[np.uint8]
     segments: NDArray[np.integer[Any]]
     telling: tuple[int, ...]
+    checksum: str
 
     def slice_at(self, position: int) -> ImageInstance:
         """One of `slices`, as a picture."""
@@ -49,12 +51,13 @@ class VolumeInstance(Instance):
         return vocabulary.OF_VOLUME
 
     def fingerprint(self) -> bytes:
-        return self.previews.tobytes() + self.segments.tobytes()
+        return self.checksum.encode() + self.segments.tobytes()
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, VolumeInstance)
             and (self.slices, self.telling) == (other.slices, other.telling)
+            and self.checksum == other.checksum
             and np.array_equal(self.previews, other.previews)
             and np.array_equal(self.segments, other.segments)
         )

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast, final
 
+import numpy as np
+
 from limette.arrays import Floats
+from limette.errors import LimetteError
 from limette.models.predictor import Label, Predictor
 from limette.models.protocol import Decider, Decision, Meaning, Model, Target
 from limette.optional import is_instance
@@ -25,6 +28,21 @@ def of_batches(model: Any) -> Any:
     ):
         return Predictor(partial(_each, owner.predict if owner is model else model), "value")
     return model
+
+
+def as_table(names: list[Any], batch: Any) -> Any:
+    """For a model that was fitted on a named column for each step. Rows that name theirs match."""
+    import pandas as pd
+
+    if isinstance(batch, list) and hasattr(batch[0], "iloc") and set(batch[0].index) == set(names):
+        return pd.DataFrame(batch)[names]
+    rows = np.asarray(batch).reshape(len(batch), -1)
+    if rows.shape[1] != len(names):
+        raise LimetteError(
+            f"The model takes {len(names):,} columns, {names[0]!r} to {names[-1]!r}, but the "
+            f"series has {rows.shape[1]:,} values. Pass just those, or a preprocess= function."
+        )
+    return pd.DataFrame(rows, columns=names)
 
 
 def _each(forecast: Callable[[Any], Any], batch: Any) -> list[Any]:

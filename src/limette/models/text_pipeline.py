@@ -151,7 +151,9 @@ def _as_texts(inputs: Any) -> list[Texts]:
             "A text-classification pipeline reads a list of str, or of dicts of two. Use "
             "TextExplainer, and let any preprocess= function return such a list."
         )
-    return [own if isinstance(own, str) else as_pair(own) for own in inputs]
+    texts = [own if isinstance(own, str) else as_pair(own) for own in inputs]
+    # The pipeline's own call takes an empty second text for none.
+    return [own if isinstance(own, str) or own[1] else own[0] for own in texts]
 
 
 def _argument(texts: Texts) -> str | dict[str, str]:

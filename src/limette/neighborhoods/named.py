@@ -9,7 +9,7 @@ from limette.errors import LimetteError, did_you_mean
 from limette.explanation.instances import Cell, TableInstance, TextInstance
 from limette.explanation.vocabulary import Vocabulary
 from limette.neighborhoods.composite import CompositeNeighborhood, Member
-from limette.neighborhoods.tabular.cells import is_missing, to_cell
+from limette.neighborhoods.tabular.cells import is_missing, kind_of, plain, to_cell
 from limette.neighborhoods.tabular.options import listed
 from limette.sampling.kernels import Kernel
 from limette.sampling.masks import text_design
@@ -108,10 +108,16 @@ class NamedInputs(CompositeNeighborhood):
         return [self._inputs | dict(zip(batches, row, strict=True)) for row in rows]
 
 
+def is_cell(value: Any) -> bool:
+    """Whether it is one plain value, such as a number or a date."""
+    value = plain(value)
+    return is_missing(value) or isinstance(value, str | bool) or kind_of(value) != "category"
+
+
 def _cell(name: str, value: Any) -> Cell:
-    if not (is_missing(value) or isinstance(value, str | int | float)):
+    if not is_cell(value):
         raise LimetteError(
             f"The input {name!r} is a {type(value).__name__}. For an image with texts, use "
             "ImageExplainer. Anything else can be bound inside the model's function."
         )
-    return to_cell(value)
+    return to_cell(plain(value))

@@ -29,10 +29,10 @@ def test_a_real_ranker_gets_a_true_pair(ranker):
 
 def test_every_sample_has_the_pipelines_own_score_for_its_pair(ranker):
     pipeline = tiny(ranker.tokenizer)
-    exp = limette.TextExplainer(pipeline).explain({"text_pair": "no tea!", "text": "hot tea?"})
+    exp = limette.TextExplainer(pipeline).explain({"text_pair": "no", "text": "hot tea?"})
     masks = exp.samples.masks.tolist()
-    for (no, tea, hot, too), outputs in zip(masks, exp.samples.outputs, strict=True):
-        pair = as_text_pair(f"{'hot' * hot} {'tea' * too}?", f"{'no' * no} {'tea' * tea}!")
+    for (no, hot, too), outputs in zip(masks, exp.samples.outputs, strict=True):
+        pair = as_text_pair(f"{'hot' * hot} {'tea' * too}?", "no" * no)
         assert outputs[1] == pytest.approx(scores(pipeline, pair)["LABEL_1"], abs=1e-5)
 
 
@@ -43,6 +43,15 @@ def test_a_pair_past_the_limit_is_cut_where_the_tokenizer_cuts_it(ranker):
     assert exp.outputs == pytest.approx(own, abs=1e-5)
     assert {item.name for item in exp.attributions} == {"hot", "tea", *"abcdefg"}
     assert exp.warnings[0].endswith("'b'.")
+
+
+@pytest.mark.parametrize("fixed", [[], ["b"]])
+def test_where_both_texts_are_cut_only_the_words_read_are_features(ranker, fixed):
+    pipeline, pair = tiny(ranker.tokenizer), {"a": "a b c d e f g h i j", "b": "k l m n o p q"}
+    exp = limette.TextExplainer(pipeline, fixed=fixed).explain(pair, num_samples=40)
+    own = scores(pipeline, as_text_pair(*pair.values()), truncation=True, max_length=12)
+    assert exp.outputs == pytest.approx(own, abs=1e-5)
+    assert {item.name for item in exp.attributions} == set("abcde" if fixed else "abcdeklmn")
 
 
 def test_three_texts_are_no_pair(ranker):

@@ -13,13 +13,14 @@ from limette.cli.reading.names import named
 from limette.cli.reading.schema import Schema
 from limette.cli.reading.source import Source
 from limette.cli.reading.tables import read_frames
+from limette.neighborhoods.series.reading import ISO_TIME
 
 
 def read_series(
-    sources: Sequence[Source], flags: SeriesFlags, cells: TableFlags
+    sources: Sequence[Source], schema: Schema, flags: SeriesFlags, cells: TableFlags
 ) -> list[list[Any]]:
     """Each file's series: frames with their times as the index, or with `--wide` arrays."""
-    frames = read_frames(sources, Schema(), cells)
+    frames = read_frames(sources, schema if flags.wide else Schema(), cells)
     if flags.wide:
         if replace(flags, time=None, series_id=None) != flags:
             raise LimetteError(
@@ -57,7 +58,10 @@ def _steps(source: Source, frame: Any, flags: SeriesFlags) -> list[Any]:
                 f"In {source}, {quoted(time)} has a gap or repeats a time. Mend it; or if the file "
                 "holds several series, name the column that tells them apart with --series-id."
             )
-    if frame[time].dtype.kind in "Miuf" and not all(o[time].is_monotonic_increasing for o in each):
-        note(f"The rows of {source} were put in the order of {quoted(time)}.")
-        each = [own.sort_values(time) for own in each]
+    if not all(own[time].is_monotonic_increasing for own in each):
+        if frame[time].dtype.kind in "Miuf" or all(map(ISO_TIME.fullmatch, map(str, frame[time]))):
+            note(f"The rows of {source} were put in the order of {quoted(time)}.")
+            each = [own.sort_values(time) for own in each]
+        else:
+            note(f"{quoted(time)} holds no dates or numbers, so the rows stay in the file's order.")
     return [own.set_index(time) for own in each]

@@ -75,16 +75,22 @@ def as_array(value: Any, what: str) -> Pixels:
     return array
 
 
-def check_channel_axis(channel_axis: object) -> int | None:
-    """The option as 0, -1 or None."""
+def check_channel_axis(channel_axis: object, axes: int = 3) -> int | None:
+    """The option as 0, -1 or None, for an array of so many `axes`."""
     if channel_axis is None:
         return None
-    if not isinstance(channel_axis, int | np.integer) or channel_axis not in (0, -1, 2, -3):
+    if not isinstance(channel_axis, int | np.integer) or channel_axis not in (
+        0,
+        -1,
+        axes - 1,
+        -axes,
+    ):
+        others = "depth, " * (axes == 4) + "height, width"
         raise LimetteError(
-            "channel_axis must be 0 for (channels, height, width) or -1 for "
-            f"(height, width, channels), not {channel_axis!r}."
+            f"channel_axis must be 0 for (channels, {others}) or -1 for ({others}, channels), "
+            f"not {channel_axis!r}."
         )
-    return 0 if channel_axis in (0, -3) else -1
+    return 0 if channel_axis in (0, -axes) else -1
 
 
 def upright(image: "Image") -> "Image":

@@ -1,7 +1,7 @@
 """The series of `data`, whose values take the place of a window that is off."""
 
 import copy
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, final
 
@@ -76,6 +76,8 @@ class SeriesData:
     def __init__(self, data: Any) -> None:
         self._lone: Any = None
         self._many: list[Any] = []
+        if isinstance(data, Iterator) or _is_column_of_series(data):
+            data = list(data)
         is_list = isinstance(data, list | tuple) and any(
             isinstance(own, Sized) and not isinstance(own, str) for own in data[:1]
         )
@@ -96,31 +98,52 @@ class SeriesData:
         self.description = f"{len(kept)} × {self.shapes[0]}, checksum {digest(map(_content, kept))}"
         self._read: dict[Hashable, Donors] = {}
 
-    def donors(self, like: Series, axes: int, time_axis: int, categorical: Bools) -> Donors:
-        """With the channels of an instance that has so many `axes`, in its order."""
-        coded = [levels is not None for levels in like.levels]
-        key = axes, time_axis, tuple(like.labels or ()), tuple(coded), categorical.tobytes()
+    def donors(self, instance: Any, like: Series, time_axis: int, categorical: Bools) -> Donors:
+        """With the channels of an instance, which was read as `like`, in its order."""
+        coded, rows = [levels is not None for levels in like.levels], self._as_rows(instance, like)
+        key = rows, time_axis, tuple(like.labels or ()), tuple(coded), categorical.tobytes()
         if key not in self._read:
             levels: Levels = [[] if own else None for own in coded]
-            each = (_matched(own, like, time_axis, levels) for own in self._pieces(axes))
+            pieces = self._many or [self._lone]
+            if rows is not None:
+                pieces = _some_of(np.asarray(self._lone[list(rows)] if rows else self._lone))
+            each = (_matched(own, like, time_axis, levels) for own in pieces)
             found = [closed for own in each if (closed := _closed(own, categorical)) is not None]
             if not found:
                 raise LimetteError("Every series of data has a channel with no value. Mend it.")
             self._read[key] = Donors(found, levels)
         steps, donors = like.numbers.shape[1], self._read[key]
-        if 2 * (longest := max(own.shape[1] for own in donors.series)) < steps:
+        if not (long_enough := [own for own in donors.series if 2 * own.shape[1] >= steps]):
+            longest = max(own.shape[1] for own in donors.series)
             raise LimetteError(
                 f"The series has {steps:,} steps, and those of data at most {longest:,}. Give data "
                 "of about its length or longer, with the same channels."
             )
-        return donors
+        return Donors(long_enough, donors.levels)
 
-    def _pieces(self, axes: int) -> Iterable[Any]:
-        if self._many:
-            return self._many
-        if axes == 2 or self._lone.shape[1:] in ((), (1,)):
-            return [self._lone]
-        return _some_of(np.asarray(self._lone))
+    def _as_rows(self, instance: Any, like: Series) -> tuple[Hashable, ...] | None:
+        """Where data is a table with a series in each row: the columns to take, if not all."""
+        if self._many or len(shape_of(instance)) == 2 or self._lone.shape[1:] in ((), (1,)):
+            return None
+        if not is_labelled(self._lone):
+            return ()
+        columns = list(getattr(self._lone, "column_names", self._lone.columns))
+        steps = tuple(instance.index) if hasattr(instance, "iloc") else ()
+        if like.labels and like.labels[0] in columns and list(steps) != columns:
+            return None
+        if steps and hasattr(self._lone, "iloc") and set(steps) <= set(columns):
+            return steps
+        if len(columns) != like.numbers.shape[1]:
+            raise LimetteError(
+                f"The series has one channel, and data is a frame of {len(columns):,} columns. "
+                "Pass only the column that is its history, or a frame with a column for each step."
+            )
+        return ()
+
+
+def _is_column_of_series(data: Any) -> bool:
+    is_column = len(getattr(data, "shape", ())) == 1 and str(data.dtype) == "object"
+    return is_column and bool(np.ndim(next(iter(data), 0)))
 
 
 def _some_of(many: Any) -> list[Any]:

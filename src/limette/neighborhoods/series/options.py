@@ -1,6 +1,6 @@
 """From an explainer's options and one series to its neighborhood."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, final
 
@@ -20,7 +20,7 @@ from limette.neighborhoods.tabular.digest import digest
 from limette.neighborhoods.tabular.options import Header
 from limette.sampling.kernels import Kernel
 
-_TICKS = 5
+_TICKS, _FEW_STEPS = 5, 5
 
 
 @final
@@ -52,7 +52,7 @@ class SeriesOptions:
             raise LimetteError("There is nothing to explain: the series is one gap.")
         donors = None
         if self.data is not None and self.fill in fills.FROM_DATA:
-            donors = self.data.donors(series, len(shape_of(instance)), axis, categorical)
+            donors = self.data.donors(instance, series, axis, categorical)
             donors = donors.averaged(steps, categorical) if self.fill == "average" else donors
         windows = Windows(np.array([0, steps]), [""])
         if self.by != "channel":
@@ -78,7 +78,8 @@ class SeriesOptions:
         )
         filling = self._filling(series, header, windows, categorical, donors)
         found = SeriesNeighborhood(shown, windows, names, self.by, filling, kernel)
-        found.warnings, found.holds_data = (*doubts, *windows.warnings), donors is not None
+        found.warnings = *doubts, *_on_columns(series, header, fixed), *windows.warnings
+        found.holds_data = donors is not None
         return found
 
     def axis_of(self, instance: Any) -> tuple[int, tuple[str, ...]]:
@@ -88,11 +89,10 @@ class SeriesOptions:
             return 0, ()
         if self.time_axis is not None:
             return self.time_axis, ()
-        # The channels are as many as their names, or as in every series of the data.
         shapes = [own for own in (self.data.shapes if self.data else ()) if len(own) == 2]
         for fits in (
             [len(self.channel_names or ()) == length for length in shape],
-            [all(own[axis] == length for own in shapes) for axis, length in enumerate(shape)],
+            [_holds_channels(axis, length, shapes) for axis, length in enumerate(shape)],
         ):
             if sum(fits) == 1:
                 return fits.index(False), ()
@@ -138,6 +138,24 @@ class SeriesOptions:
             fill = fills.Constant(values, steps)
         form = _channels_first(series, levels) if self.channels_first else series.form(levels)
         return Filling(fill, donors is not None and donors.vary(steps), series.limits, form)
+
+
+def _on_columns(series: Series, header: Header, fixed: Sequence[int]) -> Iterator[str]:
+    for label in series.held:
+        yield f"The column {label!r} holds times, and was not varied. To weigh it, make it numbers."
+    for channel, levels in enumerate(series.levels):
+        if channel not in fixed and _FEW_STEPS < len(levels or ()) == series.numbers.shape[1]:
+            yield (
+                f"The channel {header.name(channel)!r} has another category at every step. If it "
+                "holds times or identifiers, make it the index or name it in fixed."
+            )
+
+
+def _holds_channels(axis: int, length: int, shapes: Sequence[tuple[int, ...]]) -> bool:
+    """Whether the data agrees along it, while its other axis varies or is longer."""
+    others = {shape[1 - axis] for shape in shapes}
+    agrees = {shape[axis] for shape in shapes} == {length}
+    return agrees and (len(others) > 1 or max(others) > length)
 
 
 def _channels_first(series: Series, levels: Levels) -> ArrayForm:

@@ -1,7 +1,9 @@
 """Read a series, in whatever form the user has it, as numbers by channel and step."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -18,6 +20,7 @@ from limette.neighborhoods.tabular.storage.protocol import Column
 from limette.optional import is_instance
 
 MAX_VALUES = 20_000_000
+ISO_TIME = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:\d\d.*)?)?")
 _UNLIMITED = np.nan, np.nan
 
 Levels = Sequence[list[Any] | None]
@@ -34,6 +37,7 @@ class Series:
         labels: The channels' own names, if they have any.
         times: Of the steps, if it has any.
         form: Gives its `Form`, once all the levels are known that it may be filled with.
+        held: The labels of further columns of times, which are no channels.
     """
 
     numbers: Floats
@@ -42,6 +46,7 @@ class Series:
     labels: list[Hashable] | None
     times: Column | None
     form: Callable[[Levels], Form]
+    held: Sequence[Hashable] = ()
 
 
 def is_labelled(value: object) -> bool:
@@ -142,11 +147,14 @@ def _from_columns(
     assemble: Callable[[Sequence[Column]], Any],
     stack: Callable[[list[Any]], Any],
 ) -> Series:
-    """A column of times is no channel. The first names the steps, before any index does."""
+    """A column of times is no channel. One that rises names the steps, if the index does not."""
     read = {j: own for j, column in enumerate(columns) if (own := _channel(column)) is not None}
     if not read:
         raise LimetteError("The series has times and no values. Pass its channels too.")
-    times = next((column for j, column in enumerate(columns) if j not in read), times)
+    held = [j for j in range(len(columns)) if j not in read]
+    rising = [j for j in held if _rises(columns[j].values())]
+    if rising and (times is None or _channel(times) is not None):
+        times = columns[rising[0]]
     numbers, levels, limits = zip(*read.values(), strict=True)
     return Series(
         _with_gaps(np.array(numbers)),
@@ -155,6 +163,7 @@ def _from_columns(
         None if labels is None else [labels[j] for j in read],
         times,
         partial(ColumnsForm, columns, list(read), assemble=assemble, stack=stack),
+        [labels[j] if labels else j for j in held if columns[j] is not times],
     )
 
 
@@ -168,13 +177,24 @@ def _channel(column: Column) -> tuple[Floats, list[Any] | None, tuple[float, flo
     values = column.values()
     known = {loose_key(value): value for value in values if not is_missing(value)}
     kinds = set() if column.is_categorical else set(map(kind_of, known.values()))
-    if kinds == {"time"}:
+    if kinds == {"time"} or (len(known) == len(values) and all(map(_spells_a_time, values))):
         return None
+    if any(isinstance(value, Decimal) for value in known.values()) and kinds == {"number"}:
+        raise LimetteError("A channel holds decimals, which cannot be filled. Cast it to floats.")
     if kinds == {"number"}:
         return np.array([np.nan if is_missing(v) else float(v) for v in values]), None, _UNLIMITED
     codes = {key: code for code, key in enumerate(known)}
     numbers = np.array([codes.get(loose_key(value), np.nan) for value in values], float)
     return numbers, list(known.values()), _UNLIMITED
+
+
+def _spells_a_time(value: Any) -> bool:
+    is_iso = isinstance(value, str) and bool(ISO_TIME.fullmatch(value))
+    return is_iso or is_instance(value, "pandas", "Period")
+
+
+def _rises(times: list[Any]) -> bool:
+    return not any(map(is_missing, times)) and times == sorted(times)
 
 
 def _limits(dtype: np.dtype[Any]) -> tuple[float, float]:

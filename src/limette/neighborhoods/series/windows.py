@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,8 +14,9 @@ import numpy as np
 from limette.arrays import Floats, Ints
 from limette.errors import LimetteError, check_choice, check_count
 from limette.neighborhoods.series.change_points import change_points
-from limette.neighborhoods.tabular.cells import as_time, plain, to_cell, write
+from limette.neighborhoods.tabular.cells import as_time, is_missing, plain, to_cell, write
 from limette.neighborhoods.tabular.storage.protocol import Column
+from limette.optional import is_instance
 
 Cuts: TypeAlias = int | str | list[Any]
 
@@ -85,16 +87,24 @@ def _at_edges(given: list[Any], steps: int, times: Column | None) -> Windows:
 
 
 def _like(edge: Any, moments: Sequence[Any]) -> Any:
-    are_times = moments and all(isinstance(own, date | timedelta) for own in moments)
-    if not are_times or list(moments) != sorted(moments):
+    if not moments or any(map(is_missing, moments)) or list(moments) != sorted(moments):
         raise LimetteError(
             f"windows has the edge {edge!r}, but the series has no times that increase. Give the "
             "edges as steps, counted from 0."
         )
-    if (found := as_time(edge, moments[0])) is None:
+    first, found = moments[0], None
+    if isinstance(first, date | timedelta):
+        found = as_time(edge, first)
+    elif is_instance(first, "pandas", "Period"):
+        with suppress(TypeError, ValueError):
+            found = type(first)(edge, first.freq)
+    elif isinstance(edge, str if isinstance(first, str) else Real):
+        found = edge
+    if found is None:
+        zone = ", with their time zone" * bool(getattr(first, "tzinfo", None))
         raise LimetteError(
-            f"windows has the edge {edge!r}, which is no time like {moments[0]}. Give all edges "
-            "as such times, or all as steps."
+            f"windows has the edge {edge!r}, which is no time like {first}. Give all edges as "
+            f"such times{zone}, or all as steps."
         )
     return found
 
@@ -124,4 +134,4 @@ def stretch_name(first: str, last: str, *, timed: bool) -> str:
     day, _, clock = last.partition(" ")
     if first == last:
         return first
-    return f"{first} to {clock if ':' in clock and first.startswith(f'{day} ') else last}"
+    return f"{first} to {clock if clock[2:3] == ':' and first.startswith(f'{day} ') else last}"

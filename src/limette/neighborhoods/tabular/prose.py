@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 _LOOKED_AT, _CHARACTERS = 64, 400
-# A name has a few words too, but they are capitalised, and count a fifth.
-_ANY_WORD = _CASELESS_LETTER = 0.2
+# A name has a few words too, but they are capitalised, and so count for less.
+_ANY_WORD, _CASELESS_WORD = 0.2, 0.5
+# Scripts without spaces have about so many letters a word, and no one word has twice as many.
+_LETTERS = 4
 _PHRASE, _SENTENCE = 2.5, 8
 _SET_ANSWERS = 32
 
@@ -21,8 +23,9 @@ def is_prose(levels: Sequence[Any]) -> bool:
 
 def _wordiness(text: str) -> float:
     words = text.split()
-    caseless = sum(unicodedata.category(character) == "Lo" for character in text)
-    return sum(map(str.islower, words)) + _ANY_WORD * len(words) + _CASELESS_LETTER * caseless
+    letters = [sum(unicodedata.category(letter) == "Lo" for letter in word) for word in words]
+    caseless = sum(_CASELESS_WORD + max(count / _LETTERS - 2, 0) for count in letters if count)
+    return sum(map(str.islower, words)) + _ANY_WORD * len(words) + caseless
 
 
 def prose_warning(names: Sequence[str]) -> str:

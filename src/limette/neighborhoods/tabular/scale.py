@@ -51,7 +51,8 @@ class Scale:
         }
         self._other_cells = list(map(self.cell, self._others))
         self._check_level_names()
-        self.is_prose = not options.categorical and is_prose(self._others)
+        is_declared = options.categorical or self.levels.is_categorical
+        self.is_prose = not is_declared and is_prose(self._others)
 
         self._edges, self._edge_texts = self._cut(options.bins, counts[:ordered])
         places = np.searchsorted(self._edges, self._numbers)

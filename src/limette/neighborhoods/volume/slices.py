@@ -11,6 +11,7 @@ from limette.explanation.volume import VolumeInstance
 from limette.neighborhoods.image.colours import scaled
 from limette.neighborhoods.image.picture import Pixels
 from limette.neighborhoods.image.regions import Labels, Regions
+from limette.neighborhoods.tabular.digest import digest
 
 _MOST_SLICES, _PREVIEW_SIDE = 64, 192
 _AS_TELLING = 0.98
@@ -62,7 +63,8 @@ class Slices:
         kept = sorted(set(_telling(self.changes)))
         kept = kept[:: -(-len(kept) // _MOST_SLICES)]
         telling = tuple(kept[place] for place in _telling(self.changes[kept]))
-        return VolumeInstance(tuple(kept), _previews(self.voxels, kept), self.labels, telling)
+        previews = _previews(self.voxels, kept)
+        return VolumeInstance(tuple(kept), previews, self.labels, telling, digest(self.voxels))
 
 
 def _telling(changes: Floats) -> list[int]:
