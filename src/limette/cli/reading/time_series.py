@@ -51,6 +51,8 @@ def _steps(source: Source, frame: Any, flags: SeriesFlags) -> list[Any]:
         groups = frame.groupby(key, sort=False, dropna=False)
         each = [own.drop(columns=key).reset_index(drop=True) for _, own in groups]
     if time is None:
+        if len(each[0].columns) > 1:
+            note(f"{source} has no dates, so each column is a channel. Name any times with --time.")
         return each
     for own in each:
         if own[time].isna().any() or own[time].duplicated().any():
