@@ -209,7 +209,9 @@ def test_a_state_pickled_before_the_decision_was_kept_has_none():
     names = [field.name for field in fields(exp)]
     older = object.__new__(limette.Explanation)
     older.__setstate__([getattr(exp, name) for name in names[: names.index("predicted_labels")]])
-    assert older == replace(exp, **dict.fromkeys(names[names.index("predicted_labels") :]))
+    later = fields(exp)[names.index("predicted_labels") :]
+    assert older == replace(exp, **{field.name: field.default for field in later})
+    assert older.predicted_labels is None
     assert "predicted_labels" not in older.to_dict()
 
 
