@@ -1,5 +1,7 @@
 """The forms of a series, its windows and their names, and forecasts."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -224,3 +226,14 @@ def test_durations_and_identifiers_are_pointed_out():
     assert exp.attributions[0].description.startswith("2024-03-01")
     assert "'down' holds times" in exp.warnings[0]
     assert "'id' has another category" in exp.warnings[1]
+
+
+def test_change_points_find_a_short_surge_on_a_wave_beside_another_channel():
+    series = np.stack([np.sin(np.arange(96) / 3.8), np.random.default_rng(0).normal(size=96)])
+    series[0, 50:55] += 3
+    assert {50, 55} <= set(SeriesExplainer(total, windows="changes").explain(series).instance.edges)
+
+
+def test_a_pickled_forecast_keeps_its_sum():
+    exp = SeriesExplainer(forecast, [[1.0, 2, 3]], fill="data").explain([4.0, 4, 4])
+    assert pickle.loads(pickle.dumps(exp)).for_target("sum") == exp.for_target("sum")

@@ -1,9 +1,10 @@
-"""Files as the first release wrote them. Every later release must open them: never remake them.
+"""Files as a release wrote them. Every later release must open them: never remake them.
 
 The text is made up. The row is from Palmer penguins (Horst, Hill and Gorman; CC0). The picture is
 scikit-image's cat (Stefan van der Walt; CC0), scaled down.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -43,3 +44,19 @@ def test_they_render(kind):
     exp = fixture(kind)
     assert exp.attributions[1].description in str(exp)
     assert exp.attributions[1].description in exp.to_html()
+
+
+@pytest.mark.parametrize(
+    ("kind", "leading"),
+    [
+        ("composite", "“soggy” in review"),
+        ("series", "load (2024-03-03 to 2024-03-04)"),
+        ("volume", "segment 1, slices 3–5, all around"),
+    ],
+)
+def test_a_later_kind_of_instance_opens_whole(kind, leading):
+    path = Path(__file__).parents[1] / "fixtures" / f"version-1-{kind}.json"
+    exp = limette.load(path)
+    assert (exp.instance.kind, exp.attributions[0].description) == (kind, leading)
+    assert exp.to_dict() == json.loads(path.read_text(encoding="utf-8"))
+    assert leading in exp.to_html()

@@ -214,9 +214,12 @@ class Evidence:
             return None
         # The neighborhood holds the data's values, and the sample sums them up. Neither may leave.
         columns = leading_columns(self.prediction, find_target(result.target, self.meaning).columns)
+        targets = list(map(self.meaning.target, self.kept[0] if self.kept else columns))
+        if self.kept is None:
+            targets += [find_target(label, self.meaning) for label in self.meaning.reduced]
         results = {
             target.label: self.explanation(target, self.fit(target))
-            for target in map(self.meaning.target, self.kept[0] if self.kept else columns)
+            for target in targets
             if target.label != result.target
         }
         return Refits(self.meaning.labels, {result.target: result} | results)

@@ -43,7 +43,7 @@ class Refits:
     def refit(self, label: Label, changes: Changes) -> Explanation:
         """There is nothing to fit."""
         raise LimetteError(
-            "This explanation of a table was pickled, which leaves out what a refit needs, as that "
+            "This explanation was pickled, which leaves out what a refit needs, as that "
             "holds values of the explainer's data. Refit before pickling, or call explain with "
             "these options."
         )

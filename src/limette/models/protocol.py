@@ -42,12 +42,14 @@ class Meaning:
         classifies: Whether the largest column is the prediction. Otherwise the first one is.
         reduction: From the target that was asked for, or None for the default, to the reduction
             that it stands for, if there is one. It is kept with the result, and pickled with it.
+        reduced: Its labels, where they can be listed.
     """
 
     labels: tuple[Label, ...]
     unit: Unit
     classifies: bool
     reduction: Callable[[Label | None], Target | None] | None = None
+    reduced: tuple[Label, ...] = ()
 
     def target(self, column: int) -> Target:
         """One of the columns."""

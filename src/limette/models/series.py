@@ -63,7 +63,7 @@ class WithSum:
         own = self.model.meaning(outputs)
         if own.classifies or _SUM in own.labels:
             return own
-        return replace(own, reduction=partial(_summed, len(own.labels)))
+        return replace(own, reduction=partial(_summed, len(own.labels)), reduced=(_SUM,))
 
     def decide(self, inputs: Callable[[], Any], outputs: Floats) -> Sequence[Decision | None]:
         return cast(Decider, self.model).decide(inputs, outputs)

@@ -9,9 +9,7 @@ from limette.arrays import Floats, Ints
 MOST_WINDOWS = 16
 _BLOCKS, _SHORTEST = 512, 3
 # Of a channel's variance. Without it, a flat stretch would be endlessly likely.
-_LEAST_VARIANCE = 1e-3
-# Twice Schwarz's criterion for a mean and a variance, as steps are seldom independent.
-_PENALTY = 4
+_LEAST_VARIANCE = 1e-2
 
 
 def change_points(numbers: Floats) -> Ints:
@@ -33,7 +31,8 @@ def change_points(numbers: Floats) -> Ints:
 
     blocks = max(min(_BLOCKS, steps // _SHORTEST), 1)
     edges = np.arange(blocks + 1) * steps // blocks
-    penalty = _PENALTY * (channels + 1) * math.log(steps)
+    # Schwarz's criterion, for an edge and each channel's mean and variance.
+    penalty = (2 * channels + 1) * math.log(steps)
 
     def merged(edges: Ints) -> Ints:
         while len(edges) > 2:
