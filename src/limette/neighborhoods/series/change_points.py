@@ -1,6 +1,7 @@
 """Find where a series changes its level or its spread, by merging blocks from the bottom up."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -43,9 +44,16 @@ def change_points(numbers: Floats) -> Ints:
             edges = np.delete(edges, 1 + losses.argmin())
         return edges
 
-    edges = merged(edges)
-    for place in range(1, len(edges) - 1):  # From the blocks' grid to the best step.
-        before, after = edges[place - 1 : place], edges[place + 1 : place + 2]
-        choices = np.arange(before[0] + _SHORTEST, after[0] - _SHORTEST + 1)
-        edges[place] = choices[(cost(before, choices) + cost(choices, after)).argmin()]
-    return merged(edges)
+    def best_cuts(start: int, end: int) -> list[int]:
+        """The one step at which to cut, if there is room for any."""
+        choices = np.arange(start + _SHORTEST, end - _SHORTEST + 1)
+        costs = cost(np.array([start]), choices) + cost(choices, np.array([end]))
+        return [int(choices[costs.argmin()])] if len(choices) else []
+
+    # A change within a block may have been merged away, so each window is cut once more on trial.
+    found = merged(edges).tolist()
+    found = sorted(found + [cut for ends in pairwise(found) for cut in best_cuts(*ends)])
+    found = merged(np.array(found)).tolist()
+    for place in range(1, len(found) - 1):  # From the blocks' grid to the best step.
+        (found[place],) = best_cuts(found[place - 1], found[place + 1])
+    return merged(np.array(found))
