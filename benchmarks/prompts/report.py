@@ -69,8 +69,8 @@ def _model(subject, runs):
     sentences = [len(case.spans) for case in cases]
     titles = "Method", *(title for title, _ in _MEASURES.values()), "Calls", "Seconds"
     return f"""
-**{subject.label}**: {len(cases)} questions on {articles} articles, of {min(sentences)} to
-{max(sentences)} sentences.
+**{subject.label}**: {len(cases)} questions on {articles} articles,
+of {min(sentences)} to {max(sentences)} sentences.
 
 {markdown_table(titles, _means(runs))}{_captum(subject, runs)}"""
 
