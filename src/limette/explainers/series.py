@@ -11,6 +11,7 @@ from limette.explanation.instances import Cell
 from limette.models.adapt import adapt, threshold_setting
 from limette.models.predictor import Activation, TaskType
 from limette.models.series import WithSum, as_table, is_aeon, of_batches
+from limette.neighborhoods.named import fixed_names
 from limette.neighborhoods.series.donors import SeriesData
 from limette.neighborhoods.series.fills import check_fill
 from limette.neighborhoods.series.neighborhood import By, SeriesNeighborhood
@@ -110,7 +111,7 @@ class SeriesExplainer(Explainer):
             time_axis=_checked_axis(time_axis),
             channel_names=None if channel_names is None else listed("channel_names", channel_names),
             categorical=listed("categorical", () if categorical is None else categorical),
-            fixed=listed("fixed", () if fixed is None else fixed),
+            fixed=fixed_names(fixed),
             channels_first=is_aeon(model) and preprocess is None,
         )
         self._threshold = threshold_setting(threshold)

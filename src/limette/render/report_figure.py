@@ -64,7 +64,7 @@ def whole_figure(explanations: Explanations, *, pyplot: bool) -> Figure:
         box = left + start * room, top - 30 - tall, width * room, tall
         return figure.add_axes((box[0] / WIDTH, box[1] / height, box[2] / WIDTH, tall / height))
 
-    for panel, tall, title, unit in zip(shown, rows, titles, units, strict=False):
+    for panel, tall, title, unit in zip(shown, rows[: len(shown)], titles, units, strict=True):
         title = heading.fitted(title, WIDTH - 24)
         figure.text(12 / WIDTH, (top - 21) / height, title, size=11, color=palette.INK)
         labels = [fitted[line.name] for line in panel.lines]

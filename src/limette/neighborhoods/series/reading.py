@@ -152,7 +152,7 @@ def _from_columns(
     if not read:
         raise LimetteError("The series has times and no values. Pass its channels too.")
     held = [j for j in range(len(columns)) if j not in read]
-    rising = [j for j in held if _rises(columns[j].values())]
+    rising = [j for j in held if rises(columns[j].values())]
     if rising and (times is None or _channel(times) is not None):
         times = columns[rising[0]]
     numbers, levels, limits = zip(*read.values(), strict=True)
@@ -193,7 +193,8 @@ def _spells_a_time(value: Any) -> bool:
     return is_iso or is_instance(value, "pandas", "Period")
 
 
-def _rises(times: list[Any]) -> bool:
+def rises(times: list[Any]) -> bool:
+    """Whether they are in order, with no gap."""
     return not any(map(is_missing, times)) and times == sorted(times)
 
 

@@ -1,7 +1,7 @@
 """Cut a series into windows, and name them: by their times, and by their place in any series."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -14,7 +14,8 @@ import numpy as np
 from limette.arrays import Floats, Ints
 from limette.errors import LimetteError, check_choice, check_count
 from limette.neighborhoods.series.change_points import change_points
-from limette.neighborhoods.tabular.cells import as_time, is_missing, plain, to_cell, write
+from limette.neighborhoods.series.reading import rises
+from limette.neighborhoods.tabular.cells import as_time, plain, to_cell, write
 from limette.neighborhoods.tabular.storage.protocol import Column
 from limette.optional import is_instance
 
@@ -74,7 +75,12 @@ def _at_edges(given: list[Any], steps: int, times: Column | None) -> Windows:
         ordered, places, names = given, given, [f"step {edge}" for edge in given]
     else:
         moments = [] if times is None else times.values()
-        ordered = [_like(edge, moments) for edge in given]
+        if not (moments and rises(moments)):
+            raise LimetteError(
+                f"windows has the edge {given[0]!r}, but the series has no times that increase. "
+                "Give the edges as steps, counted from 0."
+            )
+        ordered = [_like(edge, moments[0]) for edge in given]
         places, names = [bisect_left(moments, edge) for edge in ordered], list(map(str, given))
     inside = {place: name for place, name in zip(places, names, strict=True) if 0 < place < steps}
     if not inside or places[0] < 0 or any(later <= first for first, later in pairwise(ordered)):
@@ -86,13 +92,8 @@ def _at_edges(given: list[Any], steps: int, times: Column | None) -> Windows:
     return Windows(np.array([0, *inside, steps]), concepts)
 
 
-def _like(edge: Any, moments: Sequence[Any]) -> Any:
-    if not moments or any(map(is_missing, moments)) or list(moments) != sorted(moments):
-        raise LimetteError(
-            f"windows has the edge {edge!r}, but the series has no times that increase. Give the "
-            "edges as steps, counted from 0."
-        )
-    first, found = moments[0], None
+def _like(edge: Any, first: Any) -> Any:
+    found = None
     if isinstance(first, date | timedelta):
         found = as_time(edge, first)
     elif is_instance(first, "pandas", "Period"):
