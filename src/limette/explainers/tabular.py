@@ -13,6 +13,7 @@ from limette.explanation.instances import Cell
 from limette.models.adapt import adapt, threshold_setting
 from limette.models.predictor import Activation, TaskType
 from limette.neighborhoods.base import Neighborhood
+from limette.neighborhoods.space import Space
 from limette.neighborhoods.tabular.cells import plain
 from limette.neighborhoods.tabular.dense import DenseTable
 from limette.neighborhoods.tabular.methods import METHODS
@@ -151,6 +152,11 @@ class TabularExplainer(Explainer):
 
     def _neighborhood(self, instance: Any) -> Neighborhood:
         return self._table.neighborhoods(one_row(instance))[0]
+
+    def _space(self, instance: Any) -> Space:
+        from limette.neighborhoods.tabular.space import row_space
+
+        return row_space(self._table, self._neighborhood(instance))
 
     def _collect(self, instances: Any) -> Rows:
         return many_rows(instances)

@@ -3,17 +3,21 @@
 import json
 import re
 import reprlib
-from typing import Any, Literal, NoReturn, TypeAlias
+from collections.abc import Callable
+from typing import Any, Literal, NoReturn, TypeAlias, TypeVar
 
 import msgspec
 
 from limette.errors import LimetteError
+from limette.explanation import json_findings
+from limette.explanation.finding import Finding
 from limette.explanation.instances import Cell
 from limette.explanation.json_parts import Count, InstanceForm
 from limette.explanation.json_writing import FORMAT_VERSION
 from limette.explanation.result import AnswerSentence, Attribution, Explanation, Label, Unit
 from limette.explanation.vocabulary import Vocabulary
 
+_T = TypeVar("_T")
 _Number: TypeAlias = float | Literal["Infinity", "-Infinity", "NaN"]
 
 
@@ -27,6 +31,17 @@ def parse_line(line: bytes | str, source: str) -> Any:
 
 def from_dict(form: object, source: str) -> Explanation:
     """The explanation that `to_dict` described. `source` names the file in an error."""
+    return _read(form, source, lambda fields: msgspec.convert(fields, _Explanation).read())
+
+
+def any_from_dict(form: object, source: str) -> Explanation | Finding:
+    """Likewise an explanation, or a finding, which says its kind."""
+    if isinstance(form, dict) and "kind" in form:
+        return _read(form, source, json_findings.from_dict)
+    return from_dict(form, source)
+
+
+def _read(form: object, source: str, read: Callable[[Any], _T]) -> _T:
     version = form.get("format_version") if isinstance(form, dict) else None
     if type(version) is not int or version < 1:
         raise _damaged(source, "it has no valid 'format_version'")
@@ -36,7 +51,7 @@ def from_dict(form: object, source: str) -> Explanation:
             f"version {FORMAT_VERSION}. Upgrade Limette to read it."
         )
     try:
-        return msgspec.convert(form, _Explanation).read()
+        return read(form)
     except msgspec.ValidationError as error:
         raise _damaged(source, _fault(form, str(error))) from error
     except (ValueError, OverflowError, RecursionError) as error:

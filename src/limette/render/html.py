@@ -11,6 +11,8 @@ from limette.render import chart, formats, palette, wording
 from limette.render.layouts import layout_of
 from limette.render.trust import trust
 
+SECTION_STYLES = ("section.css",)
+
 
 def to_html(explanation: Explanation) -> str:
     """A whole document."""
@@ -21,8 +23,12 @@ def to_html(explanation: Explanation) -> str:
 
 def to_embedded_html(explanation: Explanation) -> str:
     """The same view with its styles, to stand inside another page such as a notebook."""
-    styles = stylesheet(layout_of(explanation).styles)
-    return str(Markup("<style>{}</style>{}").format(styles, fragment(explanation)))
+    return embedded(fragment(explanation), layout_of(explanation).styles)
+
+
+def embedded(body: Markup, styles: tuple[str, ...]) -> str:
+    """A fragment with its styles."""
+    return str(Markup("<style>{}</style>{}").format(stylesheet(styles), body))
 
 
 def page(title: str, body: Markup, styles: tuple[str, ...] = ()) -> str:

@@ -3,24 +3,35 @@
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, palette, wording
 from limette.render.formats import runs_leftward, short, visible
 from limette.render.layouts import layout_of
+from limette.render.sections.base import Section
 
 _MAX_WIDTH = 100
 _MIN_WIDTH = 40
-_ASCII = str.maketrans("█▌▐│“”…–−▁▂▃▄▅▆▇", '###|""~--_.,-=*^') | {ord("±"): "+/-"}
+_ASCII = str.maketrans("█▌▐│“”…–−▁▂▃▄▅▆▇", '###|""~--_.,-=*^') | {
+    ord("±"): "+/-",
+    ord("→"): "->",
+}
 
 
 def to_text(explanation: Explanation) -> str:
-    """The explanation as standard output can show it: in colour only on a terminal."""
+    """For `print`."""
+    return printed(partial(_blocks, explanation))
+
+
+def printed(blocks: Callable[[int, bool], Iterable[Text | Table]]) -> str:
+    """As standard output can show them, given its width and whether it is a colour terminal."""
     stdout = Console(force_jupyter=False)
     coloured = sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     coloured = coloured and stdout.color_system is not None and not stdout.legacy_windows
@@ -33,7 +44,7 @@ def to_text(explanation: Explanation) -> str:
         force_jupyter=False,
         legacy_windows=False,
     )
-    for block in _blocks(explanation, width, coloured):
+    for block in blocks(width, coloured):
         console.print(block)
     text = "\n".join(line.rstrip() for line in buffer.getvalue().rstrip().split("\n"))
     if stdout.options.ascii_only:
@@ -60,10 +71,29 @@ def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Te
     yield Text()
     for title, (figure, words) in layout.trust().items():
         yield Text.assemble((f"{title}: {figure}.", "bold"), f" {words}")
-    for warning in explanation.warnings:
-        yield Text.assemble(("Warning:", "bold yellow"), f" {visible(warning)}")
+    yield from map(_warning, explanation.warnings)
     for view in layout.views(drawn):
         yield from view.terminal(coloured)
+
+
+def section_blocks(section: Section) -> Iterator[Text | Table]:
+    """A finding's sentences and table."""
+    yield Text.assemble(*map(_phrase, section.lead))
+    if section.rows:
+        table = Table(box=None, header_style="dim", padding=(0, 0, 0, 2))
+        for place, name in enumerate(section.head, 1):
+            is_figure = place > len(section.head) - section.figures
+            table.add_column(Text(name), justify="right" if is_figure else "left", overflow="fold")
+        for row in section.rows:
+            table.add_row(*map(Text, row))
+        yield from (Text(), table)
+    if section.notes:
+        yield from (Text(), Text(" ".join(section.notes), "dim"))
+    yield from map(_warning, section.warnings)
+
+
+def _warning(warning: str) -> Text:
+    return Text.assemble(("Warning:", "bold yellow"), f" {visible(warning)}")
 
 
 def _phrase(phrase: wording.Phrase) -> tuple[str, str]:

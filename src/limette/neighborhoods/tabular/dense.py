@@ -13,7 +13,7 @@ from limette.errors import check_feature_count
 from limette.neighborhoods.tabular.cells import is_missing
 from limette.neighborhoods.tabular.conform import held, make_room, needs
 from limette.neighborhoods.tabular.digest import digest
-from limette.neighborhoods.tabular.group import Group
+from limette.neighborhoods.tabular.group import Group, combine
 from limette.neighborhoods.tabular.methods import Method
 from limette.neighborhoods.tabular.neighborhood import (
     BinnedRows,
@@ -57,7 +57,13 @@ class _Layout:
 
 @final
 class DenseTable:
-    """Each column's distinct values and their counts: all that is kept of the data."""
+    """All that is kept of the data: each feature's distinct values, and which each row has.
+
+    Attributes:
+        rows: Each feature's level in each row. Empty in the pickles of earlier releases.
+    """
+
+    rows: Sequence[NDArray[np.unsignedinteger[Any]]] = ()
 
     def __init__(self, frame: Frame, options: TableOptions, method: Method, kernel: Kernel) -> None:
         self.header = options.header
@@ -67,6 +73,7 @@ class DenseTable:
         quantities: dict[int, Scale] = {}
         levels: dict[int, Column] = {}
         features: list[Scale | Group] = []
+        rows = []
         for group_name, members in named_members:
             codes = []
             for j in members:
@@ -74,11 +81,13 @@ class DenseTable:
                 scales[j] = Scale(options.column(j), counted, np.bincount(counted.codes))
                 levels[j] = counted.levels
                 codes.append(counted.codes)
+            joint = combine(codes) if group_name is not None else codes[0]
+            rows.append(joint.astype(np.min_scalar_type(joint.max())))
             if group_name is None:
                 features.append(scales[members[0]])
                 continue
             found = [_quantity(frame.columns[j], options, j) for j in members]
-            group = Group(group_name, [scales[j] for j in members], found, codes)
+            group = Group(group_name, [scales[j] for j in members], found, codes, joint)
             features.append(group)
             quantities |= {j: scale for j, scale in zip(members, found, strict=True) if scale}
             for j, member_levels in zip(members, group.member_levels, strict=True):
@@ -86,6 +95,7 @@ class DenseTable:
         positions = range(self.header.width)
         self._scales = [quantities.get(j, scales[j]) for j in positions]  # They read rows' values.
         self._as_floats = [method.shifts and scales[j].kind == "number" for j in positions]
+        self.rows = rows
         self.features = Features.of(method, features, kernel)
         self._layout = _Layout(
             [members for _, members in named_members],
@@ -118,6 +128,10 @@ class DenseTable:
     def members(self) -> list[list[int]]:
         """Each feature's columns."""
         return self._layout.members
+
+    def column(self, position: int) -> tuple[Scale, Column]:
+        """The scale that reads a column's values, and its value at each level of its feature."""
+        return self._scales[position], self._layout.levels[position]
 
     def example(self) -> Any:
         """A few rows for the model."""

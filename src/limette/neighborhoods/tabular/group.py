@@ -19,7 +19,7 @@ _FEW_COMBINATIONS = 20
 _FLAG_LEVELS = 3
 
 
-def _combine(member_codes: Sequence[Ints]) -> Ints:
+def combine(member_codes: Sequence[Ints]) -> Ints:
     """Each row's combination of levels, numbered from 0."""
     codes = np.zeros_like(member_codes[0])
     for more in member_codes:
@@ -32,7 +32,7 @@ class Group:
     """A category whose levels are the combinations in the data. Its values are tuples.
 
     `members` has every column as a category. `quantities` has those of numbers or dates once more,
-    as they would be outside a group, and None for the others.
+    as they would be outside a group, and None for the others. `codes` combines `member_codes`.
 
     Attributes:
         concept: What `importance()` counts every value under, where combinations are too many to
@@ -51,10 +51,10 @@ class Group:
         members: Sequence[Scale],
         quantities: Sequence[Scale | None],
         member_codes: Sequence[Ints],
+        codes: Ints,
     ) -> None:
         self.name = name
         self._members, self._quantities = members, quantities
-        codes = _combine(member_codes)
         rows = representatives(codes)
         self.member_levels = np.array([more[rows] for more in member_codes])
         combinations = map(tuple, self.member_levels.T.tolist())
