@@ -151,6 +151,8 @@ class TableFlags:
         exact: Insist on exact weights, or always sample. By default, exact where possible.
         categorical: Columns whose numbers are codes.
         group: Columns that are one feature, as `NAME=COLUMN,COLUMN`.
+        groups: `auto` makes one feature of columns that only occur in certain combinations, such as
+            one-hot columns or a total and its parts. `none` omits the warning about them.
         text_columns: Columns whose words are features.
         fixed: Columns, groups or channels that are never changed.
         drop: Columns to leave out, for a model that does not name its own.
@@ -167,6 +169,7 @@ class TableFlags:
     exact: Annotated[bool | None, Parameter(negative="--no-exact")] = None
     categorical: Several = ()
     group: Several = ()
+    groups: Literal["auto", "none"] | None = None
     text_columns: Several = ()
     fixed: Several = ()
     drop: Several = ()

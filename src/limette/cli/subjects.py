@@ -12,9 +12,9 @@ from limette.cli.flags import (
     count_or_name,
     stated,
 )
-from limette.cli.messages import listed, quoted
+from limette.cli.messages import listed, note, quoted
 from limette.cli.models import CHAT, as_remote, chat_model, load_model
-from limette.cli.reading.names import named
+from limette.cli.reading.names import Names, named
 from limette.cli.reading.prompts import read_prompts
 from limette.cli.reading.schema import schema_of
 from limette.cli.reading.source import Source
@@ -23,6 +23,7 @@ from limette.cli.request import Request, check_request
 from limette.cli.time_series import series_subject
 from limette.engine.targets import Spelling
 from limette.explainers.base import Explainer
+from limette.explanation.groups import SuggestedGroups
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +113,17 @@ def _rows(
     names = list(frames[0].columns)
     if flags.as_array or schema.takes_arrays:
         frames = [frame.to_numpy() for frame in frames]
+    groups = _groups(flags.group, names)
+    if groups and flags.groups:
+        raise LimetteError(
+            f"--group does not go with --groups {flags.groups}. Name each group with --group, or "
+            "leave that out."
+        )
+    is_auto = flags.groups == "auto"
+    # The groups that are yet to be found have names too, and the explainer checks those.
+    index = Names(names)
+    later = [name for name in flags.fixed if is_auto and not index.candidates(name)]
+    fixed = named("--fixed", [name for name in flags.fixed if name not in later], [*names, *groups])
     explainer = TabularExplainer(
         model,
         frames[0],
@@ -120,12 +132,24 @@ def _rows(
         exact=flags.exact,
         categorical=named("--categorical", flags.categorical, names),
         feature_names=names,
-        groups=(groups := _groups(flags.group, names)),
+        groups="auto" if is_auto else groups if groups or flags.groups else None,
         text=named("--text-columns", flags.text_columns, names),
-        fixed=named("--fixed", flags.fixed, [*names, *groups]),
+        fixed=[*fixed, *later],
         **shared,
     )
+    if is_auto:
+        _note_groups(explainer.suggest_groups())
     return explainer, frames[-1]
+
+
+def _note_groups(found: SuggestedGroups) -> None:
+    if not found:
+        note("--groups auto found no columns that must move together.")
+    for group in found.groups:
+        kinds = ", ".join(dict.fromkeys(own.kind for own in group.evidence))
+        note(f"The group {quoted(group.name)} joins {listed(group.columns, 12)} ({kinds}).")
+    for own in found.left_out:
+        note(f"A pattern of {listed(own.columns)} is left out: {own.left_out}.")
 
 
 def _groups(spellings: Sequence[str], names: list[str]) -> dict[str, list[str]]:

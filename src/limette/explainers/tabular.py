@@ -9,6 +9,7 @@ import numpy as np
 from limette.engine.exact.shortcut import ExactShortcut, not_exact
 from limette.errors import LimetteError, check_choice
 from limette.explainers.base import Explainer
+from limette.explanation.groups import SuggestedGroups
 from limette.explanation.instances import Cell
 from limette.models.adapt import adapt, threshold_setting
 from limette.models.predictor import Activation, TaskType
@@ -17,8 +18,9 @@ from limette.neighborhoods.space import Space
 from limette.neighborhoods.tabular.cells import plain
 from limette.neighborhoods.tabular.dense import DenseTable
 from limette.neighborhoods.tabular.methods import METHODS
-from limette.neighborhoods.tabular.options import Header, TableOptions
+from limette.neighborhoods.tabular.options import Header, TableOptions, listed
 from limette.neighborhoods.tabular.partial import PartialTable
+from limette.neighborhoods.tabular.patterns.hint import warning_on_left_out, warning_on_patterns
 from limette.neighborhoods.tabular.rows import Rows, many_rows, one_row
 from limette.neighborhoods.tabular.sparse import SparseTable
 from limette.neighborhoods.tabular.storage.frames import (
@@ -57,7 +59,8 @@ class TabularExplainer(Explainer):
             names: a list by code, or a dict by value.
         feature_names: A name for each column. By default the table's own, else `x0`, `x1`, ….
         groups: A dict from a name to columns that are one feature and are drawn together, such
-            as the one-hot columns of a category.
+            as the one-hot columns of a category. `"auto"` takes those of `suggest_groups`. By
+            default there are none, and a warning says if some are plainly needed; `{}` omits it.
         class_names: A label for each of the model's outputs.
         task: `"classification"` or `"regression"`, where the model does not tell.
         kernel_width: How far the neighborhood reaches. By default 0.75 √(number of features).
@@ -87,6 +90,11 @@ class TabularExplainer(Explainer):
         [('area = 40', -20), ('rooms = 3', 10)]
     """
 
+    # For the pickles of earlier releases.
+    _dense: tuple[DenseTable, TableOptions] | None = None
+    _suggested: SuggestedGroups | None = None
+    _warning: str | None = None
+
     def __init__(
         self,
         model: Any,
@@ -96,7 +104,7 @@ class TabularExplainer(Explainer):
         bins: Literal["quartile", "decile"] | int | Mapping[Any, Any] = "quartile",
         categorical: Iterable[Hashable] | Mapping[Any, Any] | None = None,
         feature_names: Iterable[str] | None = None,
-        groups: Mapping[str, Iterable[Hashable]] | None = None,
+        groups: Mapping[str, Iterable[Hashable]] | Literal["auto"] | None = None,
         class_names: Iterable[Any] | None = None,
         task: TaskType | None = None,
         kernel_width: float | None = None,
@@ -125,8 +133,19 @@ class TabularExplainer(Explainer):
         data = _checked_table(data)
         frame = None if is_sparse(data) else take_apart(data)
         header = Header(data.shape[1], frame.labels if frame else None, feature_names)
+        if isinstance(groups, str) and groups == "auto":
+            # They are read twice, and may be iterators.
+            text, fixed = _once("text", text), _once("fixed", fixed)
+            categorical = _once("categorical", categorical)
+            groups = self._suggested = _automatic(frame, header, bins, categorical, text, fixed)
         options = TableOptions(header, bins, categorical, groups, text, fixed)
-        self._table = _table(data, frame, options, neighborhood, self._kernel)
+        self._table, dense = _table(data, frame, options, neighborhood, self._kernel)
+        if dense is not None:
+            self._dense = dense, options
+            if groups is None:
+                self._warning = warning_on_patterns(dense, {*options.text, *options.fixed})
+            elif isinstance(groups, SuggestedGroups):
+                self._warning = warning_on_left_out(groups)
         # A function has nothing to read, and need not pay for importing the readers.
         reads = exact or (exact is None and not inspect.isfunction(model))
         if reads and isinstance(self._table, DenseTable) and neighborhood != "slopes":
@@ -147,11 +166,40 @@ class TabularExplainer(Explainer):
             **{role: ", ".join(map(header.name, own)) for role, own in roles.items() if own},
         }
 
+    def suggest_groups(self) -> SuggestedGroups:
+        """Find the columns of `data` that only occur in certain combinations.
+
+        They are one-hot blocks, codes with their names, values that are absent together, totals
+        with their parts or factors, and values that never meet. Correlation alone joins nothing.
+        The result has the evidence for each group, and can be passed as `groups`. It heeds `text`,
+        `fixed` and the edges in `bins`. The model is not called.
+
+        Raises:
+            LimetteError: For sparse data, or over 2,000 columns.
+
+        Examples:
+            >>> import limette
+            >>> data = [[n % 3 == 0, n % 3 == 1, n % 3 == 2, n % 7] for n in range(63)]
+            >>> names = ["color_red", "color_green", "color_blue", "size"]
+            >>> dict(limette.TabularExplainer(sum, data, feature_names=names).suggest_groups())
+            {'color': ['color_red', 'color_green', 'color_blue']}
+        """
+        from limette.neighborhoods.tabular.patterns.search import groups_in_table
+
+        if isinstance(self._table, SparseTable):
+            raise _not_dense("suggest_groups()")
+        if self._dense is None:
+            raise LimetteError(
+                "This explainer was pickled by an earlier release, which did not keep the data's "
+                "rows. Make it again."
+            )
+        return groups_in_table(*self._dense) if self._suggested is None else self._suggested
+
     def _settings(self) -> dict[str, Cell]:
         return dict(self._options)
 
     def _neighborhood(self, instance: Any) -> Neighborhood:
-        return self._table.neighborhoods(one_row(instance))[0]
+        return self._neighborhoods(one_row(instance))[0]
 
     def _space(self, instance: Any) -> Space:
         from limette.neighborhoods.tabular.space import row_space
@@ -162,12 +210,39 @@ class TabularExplainer(Explainer):
         return many_rows(instances)
 
     def _neighborhoods(self, chunk: Rows) -> Sequence[Neighborhood]:
-        return self._table.neighborhoods(chunk)
+        found = self._table.neighborhoods(chunk)
+        for neighborhood in found if self._warning else ():
+            neighborhood.warnings += (str(self._warning),)
+        return found
+
+
+def _automatic(
+    frame: Frame | None, header: Header, bins: Any, categorical: Any, text: Any, fixed: Any
+) -> SuggestedGroups:
+    from limette.neighborhoods.tabular.patterns.search import groups_in_frame
+
+    if frame is None:
+        raise _not_dense('groups="auto"')
+    # The other names may be those of the groups that are yet to be found.
+    columns = [name for name in fixed or () if not isinstance(name, str) or header.has(name)]
+    return groups_in_frame(frame, TableOptions(header, bins, categorical, None, text, columns))
+
+
+def _once(option: str, given: Any) -> Any:
+    return given if given is None or isinstance(given, Mapping) else listed(option, given)
+
+
+def _not_dense(what: str) -> LimetteError:
+    return LimetteError(
+        f"{what} needs dense data, since a sparse row's features are its non-zero entries and "
+        "cannot be grouped. Pass data.toarray()."
+    )
 
 
 def _table(
     data: Any, frame: Frame | None, options: TableOptions, neighborhood: str, kernel: Kernel
-) -> SparseTable | DenseTable | PartialTable:
+) -> tuple[SparseTable | DenseTable | PartialTable, DenseTable | None]:
+    """The table that makes neighborhoods, and the dense one that it is or holds."""
     is_partial = options.text or options.fixed
     if options.text and neighborhood != "values":
         raise LimetteError(
@@ -177,9 +252,9 @@ def _table(
     if frame is None:
         if is_partial:
             raise LimetteError("text and fixed need dense data. Pass a frame or an array.")
-        return SparseTable(data, options, METHODS[neighborhood], kernel)
+        return SparseTable(data, options, METHODS[neighborhood], kernel), None
     table = DenseTable(frame, options, METHODS[neighborhood], kernel)
-    return PartialTable(table, frame, options, kernel) if is_partial else table
+    return PartialTable(table, frame, options, kernel) if is_partial else table, table
 
 
 def _checked_table(data: Any) -> Any:

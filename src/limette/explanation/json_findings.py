@@ -5,10 +5,11 @@ import reprlib
 from typing import Any
 
 from limette.explanation.finding import Finding
+from limette.explanation.groups import SuggestedGroups
 from limette.explanation.json_writing import FORMAT_VERSION
 
 # The table of kinds.
-_KINDS: tuple[type[Finding], ...] = ()
+_KINDS: tuple[type[Finding], ...] = (SuggestedGroups,)
 
 
 def to_dict(finding: Finding) -> dict[str, Any]:

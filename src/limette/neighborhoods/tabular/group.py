@@ -9,6 +9,8 @@ import numpy as np
 from limette.arrays import Floats, Ints
 from limette.explanation.instances import Cell
 from limette.neighborhoods.tabular.cells import equation, measure
+from limette.neighborhoods.tabular.group_labels import Labels
+from limette.neighborhoods.tabular.names import without_prefix
 from limette.neighborhoods.tabular.scale import Scale
 from limette.neighborhoods.tabular.tally import representatives
 from limette.sampling.table.marginal import Marginal
@@ -17,6 +19,8 @@ from limette.sampling.table.marginal import Marginal
 _FEW_COMBINATIONS = 20
 # Two values, and the missing one.
 _FLAG_LEVELS = 3
+# The characters that views have for a row's value, for a label, and for a label in a figure.
+_CELL_ROOM, _LABEL_ROOM, _FIGURE_ROOM = 80, 60, 40
 
 
 def combine(member_codes: Sequence[Ints]) -> Ints:
@@ -44,6 +48,8 @@ class Group:
     concept: str | None = None
     # Empty unless it is continuous, and in the pickles of the first release.
     _categories: Set[tuple[int, ...]] = frozenset()
+    # None where a value is written as all its columns' equations, or as its one hot column.
+    _labels: Labels | None = None
 
     def __init__(
         self,
@@ -68,9 +74,17 @@ class Group:
         self._is_one_hot = are_flags and all(
             _is_one_hot(values) for values in zip(*self._level_values(), strict=True)
         )
-        are_many = len(rows) > _FEW_COMBINATIONS
+        labels = Labels(name, members, self.member_levels, self.marginal.counts)
+        usual = self._text(self.value_at(int(self.marginal.counts.argmax())))
+        is_short = labels.is_plain and len(self.equation(usual)) <= _LABEL_ROOM
+        is_named = any(member.name == name for member in members)
+        if not (is_short or (self._is_one_hot and not is_named)):
+            self._labels = labels
+        are_few = len(rows) <= _FEW_COMBINATIONS or self._is_one_hot
+        is_category = labels.is_one_category and 2 * len(rows) <= len(codes)
+        are_many = not (are_few or is_category)
         self._is_continuous = any(quantities) and (are_many or 2 * len(rows) > len(codes))
-        is_whole = self._is_continuous or (are_many and are_flags and not self._is_one_hot)
+        is_whole = self._is_continuous or (are_many and are_flags)
         self.concept = name if is_whole else None
         if self._is_continuous:
             categories = self.member_levels[[quantity is None for quantity in quantities]]
@@ -101,9 +115,9 @@ class Group:
     def cells(self, values: Sequence[tuple[Any, ...]], levels: Ints) -> list[Cell]:
         """Each value as text. Those of one level share it."""
         known = dict(zip(levels.tolist(), values, strict=True))
-        texts = {level: self._text(value) for level, value in known.items()}
+        texts = {level: self._cell(value, level) for level, value in known.items()}
         return [
-            texts[level] if level >= 0 else self._text(value)
+            texts[level] if level >= 0 else self._cell(value, level)
             for value, level in zip(values, levels.tolist(), strict=True)
         ]
 
@@ -117,15 +131,27 @@ class Group:
         level = self.marginal.outlier
         if level is None:
             return None
-        return self.equation(self._text(tuple(values[level] for values in self._level_values())))
+        return self.equation(self._cell(self.value_at(level), level))
 
     def rule(self, value: Any, cell: Cell, level: int, bin_: int) -> str:
-        """As `equation`: a combination is a bin."""
+        """As `equation`: a combination is a bin. Where it is no concept, it need not be whole."""
+        if self._labels is not None and self.concept is not None:
+            cell = self._labels.brief(value, _FIGURE_ROOM - len(self.equation("x")) + 1)
         return self.equation(cell)
 
     def contents(self) -> tuple[Any, ...]:
         """What tells this feature from another, beyond its marginal."""
-        return self.name, [member.contents() for member in self._members], list(self._index)
+        members = [member.contents() for member in self._members]
+        # So that a checkpoint whose concepts are worded otherwise is not mixed with these.
+        wording = ["brief"] if self._labels is not None and self.concept is None else []
+        return self.name, members, list(self._index), *wording
+
+    def _cell(self, values: tuple[Any, ...], level: int) -> Cell:
+        if self._labels is None:
+            return self._text(values)
+        if self.concept is None:
+            return self._labels.exact(values, level)
+        return self._labels.brief(values, _CELL_ROOM)
 
     def _level_values(self) -> list[list[Any]]:
         pairs = zip(self._members, self.member_levels, strict=True)
@@ -135,8 +161,7 @@ class Group:
         pairs = list(zip(self._members, values, strict=True))
         if self._is_one_hot and _is_one_hot(values):
             hot = next((member.name for member, value in pairs if value), "none of these")
-            level = hot.removeprefix(self.name)
-            return level[1:] if len(level) > 1 and level != hot and level[0] in "_=:.- " else hot
+            return without_prefix(hot, self.name)
         return f"({', '.join(equation(m.name, m.cell(value), 6) for m, value in pairs)})"
 
 

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, final
 
 from limette.errors import LimetteError, check_choice, check_count, did_you_mean
+from limette.explanation.groups import SuggestedGroups
 from limette.neighborhoods.tabular.cells import loose_key, plain
 
 _BIN_COUNTS = {"quartile": 4, "decile": 10}
@@ -34,6 +35,10 @@ class Header:
     def name(self, position: int) -> str:
         """A column's name for people."""
         return f"x{position}" if self._names is None else self._names[position]
+
+    def has(self, name: str) -> bool:
+        """Whether some column is called so."""
+        return name in (self.labels or ()) or name in map(self.name, range(self.width))
 
     def positions(self, option: str, columns: Iterable[Any]) -> list[int]:
         """The columns that an option means, by label, by name or by position."""
@@ -99,9 +104,12 @@ class TableOptions:
         self._categorical = set(header.positions("categorical", declared))
         self.groups = self._groups({} if groups is None else groups)
         self.codes = frozenset(self._categorical)  # Those that the user said are codes.
-        self._categorical.update(*self.groups.values())
         self.text = sorted(set(header.positions("text", [] if text is None else text)))
-        self.fixed = self._fixed([] if fixed is None else listed("fixed", fixed))
+        held = [] if fixed is None else listed("fixed", fixed)
+        self.fixed = self._fixed(held, by_column=isinstance(groups, SuggestedGroups))
+        if isinstance(groups, SuggestedGroups):
+            self._give_way(groups)
+        self._categorical.update(*self.groups.values())
         self._check_groups_are_whole()
 
     def column(self, position: int) -> ColumnOptions:
@@ -117,6 +125,11 @@ class TableOptions:
         """The columns that have bins or level names of their own."""
         return [*self._bins, *self._level_names]
 
+    @property
+    def cut(self) -> list[int]:
+        """The columns that have edges of their own."""
+        return [position for position, bins in self._bins.items() if not isinstance(bins, int)]
+
     def contents(self) -> tuple[Any, ...]:
         """What tells these options from others."""
         return self._bins, self._default_bins, self._level_names, sorted(self._categorical)
@@ -126,11 +139,25 @@ class TableOptions:
             return {}
         return dict(zip(self.header.positions(option, given), given.values(), strict=True))
 
-    def _fixed(self, given: list[Any]) -> list[int]:
-        """A group's name stands for its columns."""
+    def _fixed(self, given: list[Any], *, by_column: bool) -> list[int]:
+        """A group's name stands for its columns, unless it is a column's too and `by_column`."""
         groups = [name for name in given if isinstance(name, str) and name in self.groups]
+        groups = [name for name in groups if not (by_column and self.header.has(name))]
         columns = self.header.positions("fixed", [name for name in given if name not in groups])
         return sorted({*columns, *(j for name in groups for j in self.groups[name])})
+
+    def _give_way(self, suggested: SuggestedGroups) -> None:
+        """What the user said of a column comes before what was only suggested."""
+        evidence = (own for group in suggested.groups for own in group.evidence)
+        ties = [(own.kind, self.header.positions("groups", own.columns)) for own in evidence]
+        fixed, apart = held_with(self.fixed, ties), {*self.text, *self.cut}
+        self.fixed, groups, self.groups = sorted(fixed), self.groups, {}
+        for name, members in groups.items():
+            left = [j for j in members if j not in apart]
+            left = left if fixed.issuperset(left) else [j for j in left if j not in fixed]
+            is_taken = any(self.header.name(j) == name for j in members if j not in left)
+            if len(left) > 1:
+                self.groups[f"{name} (the rest)" if is_taken else name] = left
 
     def _check_groups_are_whole(self) -> None:
         text, fixed = set(self.text), set(self.fixed)
@@ -145,7 +172,7 @@ class TableOptions:
         if not isinstance(groups, Mapping):
             raise LimetteError(
                 "groups must be a dict from a name to its columns, such as "
-                f"{{'color': ['color_red', 'color_blue']}}, not {groups!r}."
+                f"{{'color': ['color_red', 'color_blue']}}, or 'auto', not {groups!r}."
             )
         found = {str(k): self.header.positions(f"groups[{k!r}]", v) for k, v in groups.items()}
         uses = Counter(position for members in found.values() for position in members)
@@ -164,6 +191,18 @@ class TableOptions:
             if name in single:
                 raise LimetteError(f"The group {name!r} has another column's name. Rename it.")
         return found
+
+
+def held_with(fixed: Iterable[int], ties: Sequence[tuple[str, Sequence[int]]]) -> set[int]:
+    """The fixed columns and all that they determine, by each pattern's kind and columns."""
+    held, size = set(fixed), 0
+    while len(held) > size:
+        size = len(held)
+        for kind, columns in ties:
+            keys = {"one-hot": columns, "one-to-one": columns, "many-to-one": columns[:1]}
+            if held.intersection(keys.get(kind, ())):
+                held.update(columns)
+    return held
 
 
 def listed(option: str, given: Any) -> list[Any]:

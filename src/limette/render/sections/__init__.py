@@ -5,9 +5,10 @@ from typing import Any
 
 from limette.explanation.finding import Finding
 from limette.render.sections.base import Section
+from limette.render.sections.groups import groups_section
 
 # The table of kinds.
-_SECTIONS: dict[str, Callable[[Any], Section]] = {}
+_SECTIONS: dict[str, Callable[[Any], Section]] = {"groups": groups_section}
 
 
 def section_of(finding: Finding) -> Section:
