@@ -1,17 +1,21 @@
-"""What all explainers share: `explain`, `rounds` and `explain_many`."""
+"""What all explainers share: `explain`, `rounds`, `explain_many`, `what_if` and `rule`."""
 
 import inspect
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
+
+from numpy.random import default_rng
 
 from limette.engine.batching import Sender
 from limette.engine.many.job import Job
 from limette.engine.options import Link, Options, Tolerance
 from limette.engine.pacing import Pacer
 from limette.engine.preparation import Preparation
+from limette.engine.questions.options import checked_budget, checked_rule
+from limette.engine.questions.oracle import Oracle
 from limette.engine.run import Run
 from limette.engine.shortcut import Shortcut
 from limette.errors import LimetteError, check_choice, check_count, check_positive
@@ -19,8 +23,11 @@ from limette.explanation.files import FilePath
 from limette.explanation.instances import Cell
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation, Label
+from limette.explanation.rule import Rule
+from limette.explanation.what_ifs import WhatIfs
 from limette.models.protocol import Model
 from limette.neighborhoods.base import Neighborhood
+from limette.neighborhoods.space import Space
 from limette.sampling.kernels import Kernel
 from limette.surrogate.constrained import no_pairs
 from limette.surrogate.selection import Selection
@@ -205,6 +212,94 @@ class Explainer(ABC):
         if not job.skips:
             self._check_all(collected)
         return explain_all(job, collected, executor, checkpoint, progress)
+
+    def what_if(
+        self,
+        instance: Any,
+        *,
+        target: Any = None,
+        count: int = 3,
+        change: Iterable[Hashable] | None = None,
+        fixed: Iterable[Hashable] | None = None,
+        ranges: Mapping[Any, Any] | None = None,
+        max_samples: int | None = None,
+        max_seconds: float | None = None,
+        seed: int = 0,
+    ) -> WhatIfs:
+        """The smallest changes that give another decision, or bring an output into a range.
+
+        A row's columns take other values that occur in `data`. A text loses words, and an image or
+        a series has parts hidden. Each result is checked on the model. This describes the model,
+        and is no advice about the world.
+
+        Args:
+            instance: As in `explain`.
+            target: The label to reach; by default any other than the model's decision. For a
+                regression, a range as `(low, high)` with None for an open end. For a range of one
+                among several outputs or probabilities, `{label: (low, high)}`.
+            count: How many results to look for. None of them changes all that another does.
+            change: The only columns, groups, words, segments or windows that may change.
+            fixed: Those that may not.
+            ranges: From a column to the values that it may change to: `"up"`, `"down"`,
+                `(low, high)` with both ends included, a list of categories, or a set of numbers.
+            max_samples: The most inputs to send the model. By default twice that of `explain`.
+            max_seconds: Return what has been found once this time has passed.
+            seed: The same seed gives the same answer.
+
+        Raises:
+            LimetteError: For a bad instance or option, or a target that is met already.
+        """
+        from limette.engine.questions.what_if import find_what_ifs
+
+        budget = checked_budget(max_samples, max_seconds, 2 * self._default_max_samples)
+        count, rng = check_count("count", count), default_rng(check_count("seed", seed, 0))
+        space = self._space(instance)
+        allowed = space.allowed(change, fixed, ranges, rng)
+        return find_what_ifs(self._oracle(space, *budget), allowed, target, count, rng)
+
+    def rule(
+        self,
+        instance: Any,
+        *,
+        precision: float = 0.95,
+        target: Any = None,
+        max_conditions: int = 5,
+        max_samples: int | None = None,
+        max_seconds: float | None = None,
+        seed: int = 0,
+    ) -> Rule:
+        """A short rule that the instance meets, and under which the model's decision holds.
+
+        For a text it is words that suffice, and for an image or a series, parts. Look at `found`:
+        where no short rule reaches the precision, the result is the best that was tried.
+
+        Args:
+            instance: As in `explain`.
+            precision: The share of inputs that meet the rule in which the decision must hold. The
+                low end of its 95% interval has to reach this.
+            target: For a regression, the range that the output must stay in, as in `what_if`. For
+                a multi-label model, which of the predicted labels must stay.
+            max_conditions: How many a short rule may have.
+            max_samples: As in `what_if`. Most rules take far fewer.
+            max_seconds: Stop the search once this time has passed.
+            seed: The same seed gives the same answer.
+
+        Raises:
+            LimetteError: For a bad instance or option, or a target that the instance does not meet.
+        """
+        from limette.engine.questions.rule import find_rule
+
+        budget = checked_budget(max_samples, max_seconds, 2 * self._default_max_samples)
+        wanted = checked_rule(precision, max_conditions, budget[0])
+        rng = default_rng(check_count("seed", seed, 0))
+        return find_rule(self._oracle(self._space(instance), *budget), target, *wanted, rng)
+
+    def _oracle(self, space: Space, calls: int, seconds: float | None) -> Oracle:
+        return Oracle(self._model_for(space.neighborhood), space, self._batch_size, calls, seconds)
+
+    def _space(self, instance: Any) -> Space:
+        """The inputs that a what-if or a rule may try."""
+        return Space(self._neighborhood(instance))
 
     def _begin(self, instance: Any, options: Options) -> Explanation | _Start:
         """The explanation if it needs no sampling, or else what starts its run."""

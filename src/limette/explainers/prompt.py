@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, Literal, final, get_args
+from typing import Any, Literal, NoReturn, final, get_args
 
 import numpy as np
 
@@ -141,6 +141,12 @@ class PromptExplainer(Explainer):
         sources = Sources(read_prompt(instance, self._template), self._unit)
         answer = self._preparation.respondent.accept(sources.whole(), sources.prompt.answer)
         return PromptNeighborhood(sources, self._kernel, answer, np.arange(len(sources)))
+
+    def _space(self, instance: Any) -> NoReturn:
+        raise LimetteError(
+            "what_if and rule need a decision or a number, and an answer is neither. explain finds "
+            "its sources. To ask about a decision, give TextExplainer a function that scores it."
+        )
 
     def _model_for(self, neighborhood: Neighborhood) -> Model:
         return self._preparation.model_for(neighborhood)

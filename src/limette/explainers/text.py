@@ -9,6 +9,7 @@ from limette.errors import LimetteError
 from limette.explainers.base import Explainer
 from limette.explanation.instances import Cell, TextInstance
 from limette.explanation.result import Span
+from limette.explanation.rule import Reading
 from limette.models.adapt import adapt, threshold_setting
 from limette.models.labels import read_class_names
 from limette.models.pairs import cross_encoder_predictor
@@ -18,6 +19,7 @@ from limette.models.text_pipeline import TextPipeline, is_text_pipeline
 from limette.models.zero_shot import ZeroShotPipeline, is_zero_shot
 from limette.neighborhoods.composite import Member
 from limette.neighborhoods.named import NamedInputs, check_names, fixed_names, fixed_setting
+from limette.neighborhoods.space import Space
 from limette.neighborhoods.text.neighborhood import TextNeighborhood
 from limette.neighborhoods.text.tokens import Tokenizer, TokenUnit, checked_text, token_finder
 from limette.optional import is_instance
@@ -141,6 +143,11 @@ class TextExplainer(Explainer):
             )
         self._verify(found)
         return found
+
+    def _space(self, instance: Any) -> Space:
+        if self._tokenizer is None:
+            return Space(self._neighborhood(instance), Reading(unit=self._unit))
+        return Space(self._neighborhood(instance), Reading(unit=None), self._find_tokens)
 
     def _named(self, inputs: Mapping[str, Any]) -> NamedInputs:
         texts = {

@@ -75,7 +75,7 @@ class SuggestedGroups(Finding, Mapping[str, list[ColumnKey]]):
         >>> names = ["adults", "children", "guests", "floor"]
         >>> found = limette.TabularExplainer(sum, data, feature_names=names).suggest_groups()
         >>> dict(found)
-        {'guests': ['adults', 'children', 'guests']}
+        {'guests etc.': ['adults', 'children', 'guests']}
         >>> found.groups[0].evidence[0].sentence
         'In all 105 rows, guests = adults + children.'
     """

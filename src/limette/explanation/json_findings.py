@@ -7,9 +7,11 @@ from typing import Any
 from limette.explanation.finding import Finding
 from limette.explanation.groups import SuggestedGroups
 from limette.explanation.json_writing import FORMAT_VERSION
+from limette.explanation.rule import Rule
+from limette.explanation.what_ifs import WhatIfs
 
 # The table of kinds.
-_KINDS: tuple[type[Finding], ...] = (SuggestedGroups,)
+_KINDS: tuple[type[Finding], ...] = (SuggestedGroups, WhatIfs, Rule)
 
 
 def to_dict(finding: Finding) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 import re
 import reprlib
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal, NoReturn, TypeAlias, TypeVar
 
 import msgspec
@@ -15,7 +16,9 @@ from limette.explanation.instances import Cell
 from limette.explanation.json_parts import Count, InstanceForm
 from limette.explanation.json_writing import FORMAT_VERSION
 from limette.explanation.result import AnswerSentence, Attribution, Explanation, Label, Unit
+from limette.explanation.rule import Rule
 from limette.explanation.vocabulary import Vocabulary
+from limette.explanation.what_ifs import WhatIfs
 
 _T = TypeVar("_T")
 _Number: TypeAlias = float | Literal["Infinity", "-Infinity", "NaN"]
@@ -31,7 +34,7 @@ def parse_line(line: bytes | str, source: str) -> Any:
 
 def from_dict(form: object, source: str) -> Explanation:
     """The explanation that `to_dict` described. `source` names the file in an error."""
-    return _read(form, source, lambda fields: msgspec.convert(fields, _Explanation).read())
+    return _read(form, source, _explanation)
 
 
 def any_from_dict(form: object, source: str) -> Explanation | Finding:
@@ -39,6 +42,20 @@ def any_from_dict(form: object, source: str) -> Explanation | Finding:
     if isinstance(form, dict) and "kind" in form:
         return _read(form, source, json_findings.from_dict)
     return from_dict(form, source)
+
+
+def _explanation(form: dict[str, Any]) -> Explanation:
+    explanation = msgspec.convert(form, _Explanation).read()
+    for name, own in (("what_ifs", WhatIfs), ("rule", Rule)):
+        if own.kind not in form:
+            continue
+        try:
+            fields = msgspec.convert(form[own.kind], dict) | {"instance": form["instance"]}
+            added: dict[str, Any] = {name: own._from_fields(fields)}
+        except msgspec.ValidationError as error:
+            raise ValueError(f"{own.kind!r} is not as it was written ({error})") from error
+        explanation = replace(explanation, **added)
+    return explanation
 
 
 def _read(form: object, source: str, read: Callable[[Any], _T]) -> _T:

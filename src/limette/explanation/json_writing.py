@@ -12,6 +12,7 @@ from limette.explanation.result import Attribution, Explanation
 
 FORMAT_VERSION = 1
 
+_SHARED = ("format_version", "kind", "instance")
 _SPLIT_CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
@@ -59,6 +60,10 @@ def to_dict(explanation: Explanation) -> dict[str, Any]:
         ]
     if explanation.from_memory:
         form["from_memory"] = True
+    for answer in (explanation.what_ifs, explanation.rule):
+        if answer is not None:  # Its instance is the explanation's.
+            own = answer.to_dict()
+            form[answer.kind] = {name: own[name] for name in own if name not in _SHARED}
     return form
 
 

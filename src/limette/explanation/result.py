@@ -12,7 +12,9 @@ from limette.errors import LimetteError
 from limette.explanation.files import FilePath
 from limette.explanation.frames import pandas_frame
 from limette.explanation.instances import Cell, Instance, Part
+from limette.explanation.rule import Rule
 from limette.explanation.vocabulary import Vocabulary
+from limette.explanation.what_ifs import WhatIfs
 from limette.older_pickles import reads_older_pickles
 
 if TYPE_CHECKING:
@@ -172,6 +174,8 @@ class Explanation:
             sampling. `samples` are then drawn when they are first read.
         sentences: Prompts: where the target is an answer of several sentences, those.
         from_memory: Prompts: whether the model gives the target without any source too.
+        what_ifs: Those that `including` has added.
+        rule: Likewise.
 
     Examples:
         >>> import limette
@@ -208,6 +212,8 @@ class Explanation:
     exact: bool = field(default=False, compare=False)
     sentences: tuple[AnswerSentence, ...] = ()
     from_memory: bool = False
+    what_ifs: WhatIfs | None = None
+    rule: Rule | None = None
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:
@@ -268,6 +274,25 @@ class Explanation:
         evidence: Any = getattr(self._refit, "__self__", self._refit)
         refitted: Explanation = evidence.refit(self.target, changes)
         return replace(refitted, samples=self.samples)
+
+    def including(self, *answers: WhatIfs | Rule) -> "Explanation":
+        """A copy whose page, text and JSON form also hold these results of `what_if` and `rule`.
+
+        Raises:
+            LimetteError: For a result about another instance, or from another model.
+
+        Examples:
+            >>> import limette
+            >>> def mood(texts):
+            ...     return [0.9 if "soggy" in text else 0.1 for text in texts]
+            >>> explainer = limette.TextExplainer(mood, class_names=["fine", "bad"])
+            >>> text = "soggy chips"
+            >>> exp = explainer.explain(text)
+            >>> exp.including(explainer.what_if(text), explainer.rule(text)).save("why.html")
+        """
+        from limette.explanation.including import checked_fields
+
+        return replace(self, **checked_fields(self, answers))
 
     def as_list(self) -> list[tuple[str, float]]:
         """(description, weight) pairs, largest absolute weight first."""

@@ -16,14 +16,18 @@ SECTION_STYLES = ("section.css",)
 
 def to_html(explanation: Explanation) -> str:
     """A whole document."""
-    layout = layout_of(explanation)
-    title = "".join(phrase.text for phrase in layout.headline())
-    return page(title, fragment(explanation), layout.styles)
+    title = "".join(phrase.text for phrase in layout_of(explanation).headline())
+    return page(title, fragment(explanation), _styles(explanation))
 
 
 def to_embedded_html(explanation: Explanation) -> str:
     """The same view with its styles, to stand inside another page such as a notebook."""
-    return embedded(fragment(explanation), layout_of(explanation).styles)
+    return embedded(fragment(explanation), _styles(explanation))
+
+
+def _styles(explanation: Explanation) -> tuple[str, ...]:
+    has_sections = explanation.what_ifs is not None or explanation.rule is not None
+    return layout_of(explanation).styles + SECTION_STYLES * has_sections
 
 
 def embedded(body: Markup, styles: tuple[str, ...]) -> str:

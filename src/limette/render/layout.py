@@ -7,6 +7,8 @@ from limette.explanation.result import Explanation, Label
 from limette.render import chart, parts, wording
 from limette.render.headline import headline
 from limette.render.parts.base import PartView
+from limette.render.sections import section_of
+from limette.render.sections.base import Section
 from limette.render.trust import trust
 
 
@@ -62,6 +64,11 @@ class Layout:
     def views(self, drawn: Sequence[chart.Bar]) -> list[PartView]:
         """Of the instance's parts."""
         return parts.views(self.explanation, drawn)
+
+    def sections(self) -> list[Section]:
+        """Of the what-ifs and the rule that were added."""
+        added = self.explanation.what_ifs, self.explanation.rule
+        return [section_of(own) for own in added if own is not None]
 
     def linked(self, drawn: Sequence[chart.Bar]) -> list[int]:
         """The features that light up on a page when they are pointed at."""

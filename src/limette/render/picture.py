@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from contourpy import contour_generator
 from numpy.typing import NDArray
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import binary_dilation, distance_transform_edt
 from skimage.measure import approximate_polygon
 
+from limette.arrays import Floats, Ints
 from limette.explanation.instances import ImageInstance
 from limette.render import palette
 from limette.render.chart import Bar
@@ -51,14 +52,8 @@ class ShadedPicture:
 
 def shaded_picture(instance: ImageInstance, drawn: Sequence[Bar]) -> ShadedPicture:
     """Shade the drawn segments on a faded copy, where the photograph's colours cannot mislead."""
-    zoom = max(1, _SIDE // max(instance.preview.shape))
-    original = instance.preview.repeat(zoom, axis=0).repeat(zoom, axis=1)
-    colour = original.astype(np.float32)
-    canvas = 0.15 * colour + 0.68 * (colour @ np.array([0.3, 0.59, 0.11]))[..., None] + 38
-    rows, columns = (
-        ((np.arange(size) + 0.5) * full / size).astype(np.intp)
-        for size, full in zip(canvas.shape[:2], instance.segments.shape, strict=True)
-    )
+    original, rows, columns = _enlarged(instance)
+    canvas = _faded(original)
     labels = instance.segments[np.ix_(rows, columns)]
     top, left, bottom, right = instance.crop or (0, 0, *instance.segments.shape)
     seen = ((top <= rows) & (rows < bottom))[:, None] & (left <= columns) & (columns < right)
@@ -74,6 +69,31 @@ def shaded_picture(instance: ImageInstance, drawn: Sequence[Bar]) -> ShadedPictu
     canvas[~seen] *= 0.55
     canvas[~seen & stripes] += 60
     return ShadedPicture(original, canvas.round().astype(np.uint8), regions)
+
+
+def spotlit(instance: ImageInstance, labels: Sequence[int]) -> NDArray[np.uint8]:
+    """These segments as they are and outlined, on a faded copy."""
+    original, rows, columns = _enlarged(instance)
+    lit = np.isin(instance.segments[np.ix_(rows, columns)], labels)
+    canvas = np.where(lit[..., None], original, 0.5 * _faded(original) + 120)
+    canvas[binary_dilation(lit, iterations=4) & ~lit] = palette.channels(palette.INK)
+    return np.asarray(canvas.round(), np.uint8)
+
+
+def _enlarged(instance: ImageInstance) -> tuple[NDArray[np.uint8], Ints, Ints]:
+    """The preview, and the row and column of the segments at each of its own."""
+    zoom = max(1, _SIDE // max(instance.preview.shape))
+    original = instance.preview.repeat(zoom, axis=0).repeat(zoom, axis=1)
+    rows, columns = (
+        ((np.arange(size) + 0.5) * full / size).astype(np.intp)
+        for size, full in zip(original.shape[:2], instance.segments.shape, strict=True)
+    )
+    return original, rows, columns
+
+
+def _faded(pixels: NDArray[np.uint8]) -> Floats:
+    colour = pixels.astype(np.float32)
+    return np.asarray(0.15 * colour + 0.68 * (colour @ np.array([0.3, 0.59, 0.11]))[..., None] + 38)
 
 
 def _region(bar: Bar, mask: NDArray[np.bool_], *, badged: bool) -> Region:

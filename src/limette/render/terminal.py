@@ -54,7 +54,7 @@ def printed(blocks: Callable[[int, bool], Iterable[Text | Table]]) -> str:
     return text
 
 
-def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Text]:
+def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Text | Table]:
     """Paragraphs and lines. They are `Text`, never `str`, so nothing is read as markup."""
     layout, drawn = layout_of(explanation), chart.bars(explanation)
     yield Text.assemble(*map(_phrase, layout.headline()))
@@ -74,6 +74,8 @@ def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Te
     yield from map(_warning, explanation.warnings)
     for view in layout.views(drawn):
         yield from view.terminal(coloured)
+    for section in layout.sections():
+        yield from (Text(), Text(section.title, "bold"), *section_blocks(section))
 
 
 def section_blocks(section: Section) -> Iterator[Text | Table]:

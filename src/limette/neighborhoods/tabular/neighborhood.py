@@ -127,6 +127,11 @@ class RowNeighborhood(Neighborhood):
         self.vocabulary, self.poor_fit_cures = method.vocabulary, method.poor_fit_cures
 
     @property
+    def scales(self) -> Sequence[Scale | Group]:
+        """Each feature's."""
+        return self._rows.features.scales
+
+    @property
     def places(self) -> Ints:
         """The row's level or bin of each feature, whichever the method goes by."""
         places: Ints = self._rows.places[self._row]

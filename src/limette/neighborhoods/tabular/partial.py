@@ -52,6 +52,11 @@ class PartialTable:
             raise LimetteError("fixed names every column, which leaves nothing to explain.")
         self._roles = _Roles(drawn, fixed, texts)
 
+    @property
+    def whole(self) -> DenseTable:
+        """With all its columns."""
+        return self._table
+
     def neighborhoods(self, rows: Rows) -> "list[PartialRow]":
         """One for each row."""
         return [
@@ -102,6 +107,16 @@ class PartialRow(CompositeNeighborhood):
         self.warnings = row.warnings_on(roles.drawn)
         self.poor_fit_cures = row.poor_fit_cures
         self.vocabulary = OF_ROW_WITH_WORDS if roles.texts else row.vocabulary
+
+    @property
+    def row(self) -> RowNeighborhood:
+        """That of all its columns."""
+        return self._row
+
+    @property
+    def drawn(self) -> list[int]:
+        """Those of that one's features that are its own first."""
+        return self._drawn
 
     def feature(self, position: int) -> Feature:
         if position < len(self._drawn):

@@ -1,6 +1,6 @@
 """What the views need from a kind of part."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from limette.explanation.instances import Part
@@ -38,6 +38,10 @@ class PartView:
     def terminal(self, coloured: bool) -> "Iterator[Text]":
         """The lines that end a printed explanation."""
         return iter(())
+
+    def spotlight(self, segments: Mapping[int, int]) -> str | None:
+        """A picture in which some features stand out, given with their labels, if it has one."""
+        return None
 
     def figure_texts(self) -> list[str]:
         """What `draw` will write, so that fonts can be found for it."""

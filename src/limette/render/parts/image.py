@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from limette.render.figure_text import Typeface
     from limette.render.sheet import Sheet
 
-_THUMBNAIL_SIDE = 192
+_THUMBNAIL_SIDE, _SPOTLIGHT_SIDE = 192, 480
 _MAX_HEIGHT = 260.0
 
 
@@ -47,6 +47,11 @@ class ImageView(PartView):
             "height": height,
             "regions": [(region, _path(region.loops)) for region in picture.regions],
         }
+
+    def spotlight(self, segments: Mapping[int, int]) -> str:
+        from limette.render.picture import spotlit
+
+        return _jpeg(spotlit(self.content, list(segments.values())), _SPOTLIGHT_SIDE)
 
     def terminal(self, coloured: bool) -> "Iterator[Text]":
         from rich.text import Text

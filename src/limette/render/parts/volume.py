@@ -1,6 +1,6 @@
 """A 3-D scan, as the slices that show its leading segments best."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -47,6 +47,11 @@ class VolumeView(PartView):
             ImageView(Part(f"Slice {depth}", scan.slice_at(depth), 0), bars, self.words)
             for depth in depths[:_SLICES] or [scan.slices[len(scan.slices) // 2]]
         ]
+
+    def spotlight(self, segments: Mapping[int, int]) -> str:
+        """In the slice that shows the first of them best."""
+        picture = self.content.slice_at(self.content.telling[min(segments) - self.start])
+        return ImageView(Part("", picture, 0), (), self.words).spotlight(segments)
 
     def terminal(self, coloured: bool) -> "Iterator[Text]":
         return self.slices[0].terminal(coloured)

@@ -1,0 +1,252 @@
+"""`rule`: learn an emulator, have it propose a rule, and test that on fresh samples."""
+
+import hashlib
+from typing import Any, NamedTuple, final
+
+import numpy as np
+from scipy.special import bdtr, betaincinv
+
+from limette.arrays import Bools
+from limette.engine.questions.boxes import Box, Samples, without
+from limette.engine.questions.emulator import Emulator
+from limette.engine.questions.goals import named_goal
+from limette.engine.questions.oracle import AUDITED, MOST_ENTRIES, RANDOM_MODEL, Oracle
+from limette.engine.questions.proposing import Proposer
+from limette.errors import LimetteError
+from limette.explanation.rule import Rule
+from limette.neighborhoods.space import KEPT, Levels
+from limette.threads import one_blas_thread
+
+# The first answers: at least so many, and so many for each attribute, up to a limit.
+_FIRST, _FIRST_EACH, _MOST_FIRST = 192, 8, 2048
+# Rounds of asking about the inputs that the emulator is least sure of, and their size.
+_LESSONS, _LESSON = 2, 64
+_MOST_TESTS = 4
+_VIRTUAL = 2000
+# A proposal should fail this share as often as it may, so that a short test can pass it.
+_SLACK = 0.25
+# A test allows so many failures, and should pass a rule that is as good as expected this often.
+_FAILURES, _POWER = (3, 5, 8, 12, 20), 0.8
+_REAL_ROWS = 200
+_TAIL = 0.025
+
+
+class _Test(NamedTuple):
+    """A rule's result on fresh samples."""
+
+    box: Box
+    hits: int
+    size: int
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Clopper and Pearson's."""
+        hits, misses = self.hits, self.size - self.hits
+        low = float(betaincinv(hits, misses + 1, _TAIL)) if hits else 0.0
+        return low, float(betaincinv(hits + 1, misses, 1 - _TAIL)) if misses else 1.0
+
+
+def samples_to_show(precision: float, failures: int) -> int:
+    """The fewest among which so many failures leave the interval's low end at `precision`."""
+    low, high = failures + 1, int((2 * failures + 8) / (1 - precision))
+    while low < high:
+        middle = (low + high) // 2
+        is_enough = _Test((), middle - failures, middle).interval[0] >= precision
+        low, high = (low, middle) if is_enough else (middle + 1, high)
+    return low
+
+
+def find_rule(
+    oracle: Oracle, target: Any, precision: float, length: int, rng: np.random.Generator
+) -> Rule:
+    """As `Explainer.rule`."""
+    goal = oracle.goal = named_goal(target, oracle.meaning, oracle.outputs, oracle.decision)
+    space, own = oracle.space, oracle.outputs[np.newaxis]
+    prediction = goal.shown(oracle.outputs, None).values(own).item()
+    if not goal.met(own, [oracle.decision])[0]:
+        raise LimetteError(
+            f"The model's output here, {prediction:.4g}, does not meet target={target!r}, and a "
+            "rule says when an instance's own outcome holds. For the way to another, call what_if."
+        )
+    search = _RuleSearch(oracle, precision, length, rng)
+    test = search.run()
+    low, high = test.interval
+    conditions = tuple(search.attributes[at].condition(first, last) for at, first, last in test.box)
+
+    covered, real = space.covered(conditions), np.zeros(0, bool)
+    if covered is not None:
+        rows = rng.permutation(np.flatnonzero(covered))[: search.real_rows]
+        real = oracle.ask_real(rows) if len(rows) else real
+    warnings = list(space.neighborhood.warnings)
+    if oracle.is_random:
+        warnings.append(f"{RANDOM_MODEL} That counts against a rule's precision.")
+    if search.was_cut and low < precision:
+        option = "max_seconds" if oracle.is_late else "max_samples"
+        warnings.append(f"The search was cut short, so a rule may exist. Raise {option}.")
+    if len(real) and _Test((), int(real.sum()), len(real)).interval[1] < precision <= low:
+        warnings.append(
+            "The rule is less precise on the real rows that it covers than on its samples, as "
+            "those rows have more in common than its conditions. Do not apply it to them."
+        )
+    return Rule(
+        conditions=conditions,
+        found=low >= precision,
+        precision=test.hits / test.size,
+        low=low,
+        high=high,
+        samples=test.size,
+        coverage=None if covered is None else float(covered.mean()),
+        data_precision=float(real.mean()) if len(real) else None,
+        data_rows=len(real),
+        outcome=goal.outcome,
+        prediction=prediction,
+        required=precision,
+        max_conditions=length,
+        model_calls=oracle.calls,
+        warnings=tuple(warnings),
+        original=space.neighborhood.instance,
+        _words=space.words,
+        _sampling=space.sampling,
+        _reading=space.reading,
+        _find_tokens=space.find_tokens,
+    )
+
+
+@final
+class _RuleSearch:
+    """All that the model has answered so far, and the calls that are set aside."""
+
+    def __init__(
+        self, oracle: Oracle, precision: float, length: int, rng: np.random.Generator
+    ) -> None:
+        self._oracle, self._space, self._rng = oracle, oracle.space, rng
+        self._precision, self._length = precision, length
+        self.attributes, self.was_cut = oracle.space.attributes(), False
+        has_rows = oracle.space.covered(()) is not None
+        self.real_rows = min(_REAL_ROWS, oracle.budget // 8) if has_rows else 0
+        self._least = samples_to_show(precision, 0)
+        self._answers: dict[bytes, tuple[Levels, float, bool]] = {}
+        self._repeats: list[tuple[Levels, float, bool]] = []
+        self._virtual = self._samples(min(_VIRTUAL, max(200, MOST_ENTRIES // self._space.features)))
+
+    def run(self) -> _Test:
+        """The first rule that passes its test, or else the best that was tried, tested anew."""
+        self._first_answers()
+        aim, failed = 1 - _SLACK * (1 - self._precision), []
+        for round_ in range(_LESSONS + _MOST_TESTS):
+            emulator, proposer = self._proposer(aim)
+            with one_blas_thread():
+                box = proposer.propose()
+            expected = proposer.precision(box)
+            if self._room <= self._least:
+                self.was_cut = True
+                break
+            if round_ < _LESSONS or expected < self._precision:
+                self._learn(emulator, box)
+                if round_ > _LESSONS and expected < 1 - 3 * (1 - self._precision):
+                    break
+                continue
+            test = self._test(box, expected)
+            if test.interval[0] >= self._precision and self._passes_audit():
+                return test
+            failed.append(test)
+            aim = 1 - (1 - aim) * 0.7
+        best = max(failed, key=lambda test: test.interval[0]).box if failed else box
+        count = min(
+            samples_to_show(self._precision, _FAILURES[0]), self._oracle.room - self.real_rows
+        )
+        return self._measure(best, max(count, 0))
+
+    @property
+    def _room(self) -> int:
+        """Without what a last measurement, an audit and the real rows need."""
+        return max(0, self._oracle.room - self._least - 2 * AUDITED - self.real_rows)
+
+    def _samples(self, count: int) -> Samples:
+        return Samples(self._space, self.attributes, count, self._rng)
+
+    def _first_answers(self) -> None:
+        """Half are drawn freely. Half keep part of the instance, whose outcome may be rare."""
+        count = int(np.clip(_FIRST_EACH * len(self.attributes), _FIRST, _MOST_FIRST))
+        levels = self._space.draw(max(2, min(count, self._room // 3)), self._rng)
+        near = levels[1::2]
+        near[self._rng.random(near.shape, np.float32) < self._rng.random((len(near), 1))] = KEPT
+        levels[0] = KEPT
+        self._ask(levels)
+        if not self._passes_audit():
+            self._ask(levels[: self._room // 3])
+
+    def _proposer(self, aim: float) -> tuple[Emulator, Proposer]:
+        own = self._oracle.goal.scores(self._oracle.outputs[np.newaxis]).item()
+        start = np.full(self._space.features, KEPT, self._space.dtype), own, True
+        levels, scores, met = map(
+            np.array, zip(start, *self._answers.values(), *self._repeats, strict=True)
+        )
+        with one_blas_thread():
+            emulator = Emulator(
+                self.attributes, levels, scores, met, int(self._rng.integers(2**31))
+            )
+        return emulator, Proposer(self.attributes, self._virtual, emulator, aim, self._length)
+
+    def _learn(self, emulator: Emulator, box: Box) -> None:
+        """Ask about the doubtful inputs within the rule, and just outside it."""
+        samples = self._samples(len(self._virtual.levels) // 2)
+        size = min(_LESSON, self._room // 4)
+        shares = [(box, size // 2 if box else size)]
+        shares += [(without(box, place), size // 2 // len(box)) for place, _, _ in box]
+        chosen = []
+        for own, count in shares:
+            levels = samples.under(own)
+            chances = emulator(levels)
+            doubt = chances * (1 - chances) + 1e-3
+            chosen.append(levels[self._rng.choice(len(levels), count, False, doubt / doubt.sum())])
+        self._ask(np.vstack(chosen))
+
+    def _test(self, box: Box, expected: float) -> _Test:
+        """Its size is set beforehand. It ends early only once it has failed."""
+        for failures in _FAILURES:
+            count = samples_to_show(self._precision, failures)
+            if bdtr(failures, count, 1 - expected) >= _POWER:
+                break
+        if count > self._room:
+            count = self._room
+            failures = sum(samples_to_show(self._precision, n) <= count for n in range(1, failures))
+        levels, met = self._samples(count).under(box), np.zeros(0, bool)
+        for block in np.array_split(levels, 4):
+            answers = self._ask(block)
+            met = np.append(met, answers)
+            if len(answers) < len(block) or (~met).sum() > failures:
+                break
+        return _Test(box, int(met.sum()), len(met))
+
+    def _measure(self, box: Box, count: int) -> _Test:
+        met = self._ask(self._samples(count).under(box))
+        if not len(met):  # The time is up, and a rule has to come with some figure.
+            met = self._oracle.check(self._samples(2 * AUDITED).under(box)).met
+        return _Test(box, int(met.sum()), len(met))
+
+    def _ask(self, levels: Levels) -> Bools:
+        """Of a steady model, an input is asked once. It may answer only the first few."""
+        if self._oracle.is_random:
+            scores, met = self._oracle.ask(levels)
+            self._repeats += zip(levels, scores.tolist(), met.tolist(), strict=False)
+            return met
+        keys = [hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in levels]
+        new = {key: row for row, key in enumerate(keys) if key not in self._answers}
+        asked = levels[list(new.values())]
+        scores, met = self._oracle.ask(asked)
+        answers = zip(asked, scores.tolist(), met.tolist(), strict=False)
+        self._answers.update(zip(new, answers, strict=False))
+        known = next((row for row, key in enumerate(keys) if key not in self._answers), len(keys))
+        return np.array([self._answers[key][2] for key in keys[:known]], bool)
+
+    def _passes_audit(self) -> bool:
+        """Whether the answers so far were read rightly. If not, they are dropped."""
+        oracle = self._oracle
+        before = oracle.is_strict, oracle.is_random
+        if self._answers or self._repeats:
+            oracle.check(self._virtual.levels[:0])
+        if before == (oracle.is_strict, oracle.is_random):
+            return True
+        self._answers, self._repeats = {}, []
+        return False

@@ -1,0 +1,153 @@
+"""The option `ranges` of `what_if`: which of a column's values it leaves open."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from limette.arrays import Bools, Floats
+from limette.errors import LimetteError, did_you_mean
+from limette.neighborhoods.space import in_brief
+from limette.neighborhoods.tabular import cells
+from limette.neighborhoods.tabular.conform import held
+from limette.neighborhoods.tabular.field import Field
+
+_DIRECTIONS = {"up": "rise", "down": "fall"}
+# Two values, and the missing one.
+_FLAG_LEVELS = 3
+
+
+class Range(NamedTuple):
+    """The levels within it, its words, and whether it holds the row's own value."""
+
+    inside: Bools
+    words: str
+    holds_own: bool = True
+
+
+def column_range(field: Field, given: Any) -> Range:
+    """From a direction, a pair of ends or a collection of values."""
+    name = field.scale.name
+    if isinstance(given, str) and given in _DIRECTIONS:
+        return _direction(field, given)
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        raise LimetteError(
+            f'ranges gives {given!r} for {name!r}. Give "up", "down", (low, high) with None for '
+            "an open end, or a list of the values that are allowed."
+        )
+    values = list(map(cells.plain, given))
+    is_ordered = field.scale.kind != "category" or _flag_numbers(field) is not None
+    if not is_ordered or isinstance(given, set | frozenset | range):
+        return _among(field, values)
+    if len(values) != 2:
+        raise LimetteError(
+            f"ranges gives {len(values)} values for {name!r}, which has an order. Give (low, "
+            "high), or a set such as {36, 48, 60} for just those values."
+        )
+    return _between(field, *values)
+
+
+def group_range(name: str, labels: Sequence[Any], own: Any, given: Any) -> Range:
+    """From a collection of a group's values, as the views write them."""
+    is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    values = list(given) if is_list else [given]
+    for value in values:
+        if not is_list or value not in labels:
+            raise LimetteError(
+                f"ranges gives {value!r} for the group {name!r}. Give a list of its values, such "
+                f"as [{labels[0]!r}], or name one of its columns.{did_you_mean(value, labels)}"
+            )
+    inside = np.array([label in values for label in labels])
+    return Range(inside, f"{name} within {in_brief(values)}", own in values)
+
+
+def _direction(field: Field, direction: str) -> Range:
+    places, own = _places(field)
+    inside = places >= own if direction == "up" else places <= own
+    return Range(inside, f"{field.scale.name} may only {_DIRECTIONS[direction]}")
+
+
+def _places(field: Field) -> tuple[Floats, float]:
+    """Each level's place in the column's order, and the row's. NaN where there is none."""
+    if field.scale.kind != "category":
+        return field.numbers, field.own_number
+    if (flags := _flag_numbers(field)) is not None:
+        return flags[field.codes], _as_number(field.own)
+    levels = field.scale.levels.native
+    if not getattr(levels, "ordered", False):  # As a pandas category may be.
+        raise LimetteError(
+            f"ranges gives a direction for {field.scale.name!r}, whose values have no order. List "
+            "the values that are allowed."
+        )
+    ranks = np.append(np.where(levels.codes < 0, np.nan, levels.codes), np.nan)
+    return ranks[field.codes], ranks[field.scale.find(field.own)]
+
+
+def _flag_numbers(field: Field) -> Floats | None:
+    """Of a category that is two numbers or truth values, as a group holds those."""
+    levels = field.scale.levels
+    if len(levels) > _FLAG_LEVELS or levels.is_categorical:
+        return None
+    values = levels.values()
+    numbers = np.array(list(map(_as_number, values)))
+    gaps = np.array(list(map(cells.is_missing, values)))
+    is_named = any(isinstance(field.scale.cell(value), str) for value in values)
+    return None if is_named or (~gaps).sum() > 2 or np.isnan(numbers[~gaps]).any() else numbers
+
+
+def _as_number(value: Any) -> float:
+    return float(value) if isinstance(value, bool) else cells.measure(value, "number")
+
+
+def _between(field: Field, low: Any, high: Any) -> Range:
+    name, (places, own) = field.scale.name, _places(field)
+    least, most = _end(field, low, -math.inf), _end(field, high, math.inf)
+    if least > most:
+        raise LimetteError(f"ranges gives {name!r} the ends {low!r} and {high!r}. Swap them.")
+    ends = [
+        f" {word} {cells.write(cells.to_cell(end))}"
+        for word, end, number in (("from", low, least), ("up to", high, most))
+        if math.isfinite(number)
+    ]
+    words = name + ("".join(ends) or " free")
+    return Range((places >= least) & (places <= most), words, bool(least <= own <= most))
+
+
+def _end(field: Field, end: Any, open_end: float) -> float:
+    if end is None:
+        return open_end
+    scale = field.scale
+    if scale.kind == "time":
+        number = cells.measure(scale.accept(end), "time")
+    else:
+        number = _as_number(end)
+        # Rounded as the column's own values were, so that 0.1 is within (0.1, 0.2) as a float32.
+        if isinstance(scale.value_at(0), float) and (rounded := held(scale.levels, [number])):
+            number = _as_number(rounded.values()[0])
+    if math.isnan(number):
+        raise LimetteError(
+            f"ranges gives {scale.name!r} the end {end!r}, but it holds values such as "
+            f"{scale.value_at(0)!r}. Give such a value, or None for an open end."
+        )
+    return number
+
+
+def _among(field: Field, values: list[Any]) -> Range:
+    scale, inside, holds_own = field.scale, np.zeros(len(field.codes), bool), False
+    known = [] if scale.kind != "category" else scale.levels.values()
+    by_name = {scale.cell(value): value for value in known}
+    for given in values:
+        is_name = isinstance(given, str) and scale.find(given) < 0
+        value = scale.accept(by_name.get(given, given) if is_name else given)
+        value = fitted.values()[0] if (fitted := held(scale.levels, [value])) else value
+        found, is_own = field.equals(value), cells.loose_key(value) == cells.loose_key(field.own)
+        if scale.kind == "category" and not (found.any() or is_own):
+            raise LimetteError(
+                f"ranges allows {given!r} for {scale.name!r}, but the data has no such value."
+                + did_you_mean(given, by_name)
+            )
+        inside, holds_own = inside | found, holds_own or is_own
+    texts = [cells.write(cells.to_cell(value)) for value in values]
+    ordered = texts if scale.kind == "category" else sorted(texts, key=lambda t: (len(t), t))
+    return Range(inside, f"{scale.name} within {in_brief(ordered)}", holds_own)
