@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 FLOORS_VENV ?= .venv-floors
+PEERS_VENV ?= .venv-peers
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
@@ -9,7 +10,7 @@ INSTALL := $(BIN)/python -m pip install --quiet
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 POLARS_MAX_THREADS=1
 PYTEST := $(ONE_THREAD) $(BIN)/python -m pytest -q -rs -n logical --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-slow test-floors _test-floors lint docs bench bench-long
+.PHONY: demo test test-slow test-floors _test-floors lint docs bench bench-long peers
 
 demo: $(VENV)/.has-limette
 	$(BIN)/limette demo
@@ -41,8 +42,12 @@ docs: $(VENV)/.has-docs
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
 
-bench-long: $(VENV)/.has-long
+bench-long: $(VENV)/.has-long peers
 	$(BIN)/python -m benchmarks --long
+
+# The environment in which the studies beside dice-ml and anchor-exp run.
+peers:
+	$(MAKE) VENV=$(PEERS_VENV) $(PEERS_VENV)/.has-peers
 
 # Set-up. Each stamp file says that a set of packages is installed.
 
@@ -78,6 +83,12 @@ $(VENV)/.has-slow: $(VENV)/.has-test
 
 $(VENV)/.has-long: $(VENV)/.has-slow
 	$(INSTALL) --group long
+	touch $@
+
+# With their own lists, dice-ml would bring XGBoost's GPU build, and anchor-exp spaCy, for texts.
+$(VENV)/.has-peers: pyproject.toml | $(VENV)/.has-pip
+	$(INSTALL) -e . --group peers
+	$(INSTALL) --no-deps dice-ml==0.12 anchor-exp==0.0.2.0
 	touch $@
 
 $(VENV)/.has-lint: pyproject.toml | $(VENV)/.has-pip

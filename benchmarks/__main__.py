@@ -2,19 +2,24 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 
-from benchmarks import machine, page
+from benchmarks import page
 from benchmarks.data import lack
 from benchmarks.processes import ONE_THREAD, ROOT
 from benchmarks.studies import STUDIES, kept, named
 from benchmarks.timing import timed
 
-_STUDY = """
+_PEERS_PYTHON = ROOT / os.environ.get("PEERS_VENV", ".venv-peers") / "bin" / "python"
+# The study's own process stamps the section, since the versions are those of its environment.
+_STUDY = r"""
 import importlib, pathlib, sys
-section = importlib.import_module("benchmarks." + sys.argv[1]).run(quick=sys.argv[2] == "True")
-pathlib.Path(sys.argv[3]).write_text(section, encoding="utf-8")
+from benchmarks import machine, studies
+name, quick, path = sys.argv[1:]
+section = importlib.import_module(studies.module(name)).run(quick=quick == "True")
+pathlib.Path(path).write_text(f"{section.strip()}\n\n{machine.stamp(name)}", encoding="utf-8")
 """
 
 
@@ -44,14 +49,18 @@ def _chosen(arguments):
 
 def _section(name, quick):
     """Run one study and show its result. None if it fails."""
+    python = _PEERS_PYTHON if STUDIES[name].apart else sys.executable
+    if not shutil.which(python):
+        print(f"Skipping {name}: {python} is missing. Run `make peers`.", file=sys.stderr)
+        return None
     path = kept(name, quick)
     path.parent.mkdir(parents=True, exist_ok=True)
     print(f"Running {name}", file=sys.stderr)
-    command = [sys.executable, "-c", _STUDY, name, str(quick), path]
+    command = [python, "-c", _STUDY, name, str(quick), path]
     process, seconds = timed(subprocess.run, command, cwd=ROOT, env=os.environ | ONE_THREAD)
     if process.returncode:
         return None
-    section = f"{path.read_text(encoding='utf-8').strip()}\n\n{machine.stamp(name)}"
+    section = path.read_text(encoding="utf-8")
     print(section, end="\n\n", flush=True)
     print(f"{name} took {seconds:.0f} s", file=sys.stderr)
     return section

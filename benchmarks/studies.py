@@ -16,12 +16,16 @@ class Study:
         packages: Those whose versions bear on its figures, besides the ones that all use.
         long: Whether it is left out by default, for its time or for needing torch.
         timed: Whether its figures depend on the hardware.
+        within: The subpackage that holds the module, if one does.
+        apart: Whether it runs in the environment that `make peers` sets up.
     """
 
     files: tuple[str, ...]
     packages: tuple[str, ...]
     long: bool = False
     timed: bool = True
+    within: str | None = None
+    apart: bool = False
 
 
 ADULT, AMES, TITANIC = "adult.csv.gz", "ames_housing.csv.gz", "titanic.csv"
@@ -45,6 +49,8 @@ STUDIES = {
     ),
     "ranking": Study((POSTS, CLOTHING, *PHOTOS), ("lime", *_NETWORKS), long=True),
     "prompts": Study((XQUAD,), ("context-cite", "captum", "torch", "transformers"), long=True),
+    "what_if": Study((ADULT,), ("dice-ml", "xgboost"), long=True, within="questions", apart=True),
+    "rules": Study((ADULT,), ("anchor-exp", "xgboost"), long=True, within="questions", apart=True),
     "mixed": Study((CLOTHING,), (), timed=False),
     "series": Study((), ("lime", "shap", "aeon"), long=True, timed=False),
     "remote": Study((), ()),
@@ -74,6 +80,11 @@ STUDIES = {
 def named(*, long):
     """The names of the long studies, or of the others."""
     return [name for name, study in STUDIES.items() if study.long == long]
+
+
+def module(name):
+    """The full name of a study's module."""
+    return ".".join(filter(None, ("benchmarks", STUDIES[name].within, name)))
 
 
 def kept(name, quick=False):

@@ -15,7 +15,7 @@ from limette.arrays import Bools, Floats, Ints
 from limette.neighborhoods.space import Attribute, Levels
 
 _MOST_ATTRIBUTES = 32
-_TREES = 40
+_TREES = 24
 _PENALTIES = (0.01, 0.1, 1.0, 10.0)
 # Scores are cut off this many typical deviations out, where a probability of 0 would put them.
 _FARTHEST = 6

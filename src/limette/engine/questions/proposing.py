@@ -41,13 +41,12 @@ class Proposer:
     ) -> None:
         self._attributes, self._samples, self._emulator = attributes, samples, emulator
         self._aim, self._length = aim, length
-        self._chances: dict[Box, Floats] = {}
-        self._meeting: dict[tuple[int, int, int], Bools] = {}
+        self._chances: dict[Box, Floats] = {(): emulator(samples.levels)}
+        self._coverages: dict[Box, float] = {}
 
     def propose(self) -> Box:
         """The best that reaches the aim, or else the most precise."""
         beam: list[Box] = [()]
-        self.precision(())
         for _ in range(2 * self._length):  # A number may get its two ends one after the other.
             best = self._best()
             floor = self._worth(best) if self.precision(best) >= self._aim else -np.inf
@@ -56,13 +55,15 @@ class Proposer:
             if not short:
                 break
             beam = self._beam(short)
-        leading = sorted(self._chances, key=self._rank, reverse=True)[:2]
-        return max(map(self._widened, leading), key=self._rank)
+        return self._widened(self._best())
 
     def precision(self, box: Box) -> float:
         """As the emulator expects it."""
         if box not in self._chances:
-            self._chances[box] = self._emulator(self._samples.under(box))
+            chances, changed = self._chances[()].copy(), ~self._meets(box).all(axis=0)
+            if changed.any():
+                chances[changed] = self._emulator(self._samples.under(box)[changed])
+            self._chances[box] = chances
         return float(self._chances[box].mean())
 
     def _best(self) -> Box:
@@ -81,14 +82,16 @@ class Proposer:
 
     def _coverage(self, box: Box) -> float:
         """Drawn a little towards that of independent conditions, so that it is never quite 0."""
-        count = len(self._samples.levels)
-        met, product = np.ones(count, bool), 1.0
-        for condition in box:
-            if condition not in self._meeting:
-                self._meeting[condition] = self._samples.meet(*condition)
-            met &= self._meeting[condition]
-            product *= (np.count_nonzero(self._meeting[condition]) + 0.5) / count
-        return float(np.count_nonzero(met) + product) / (count + 1)
+        if box not in self._coverages:
+            met, count = self._meets(box), len(self._samples.levels)
+            independent = np.prod((met.sum(axis=1) + 0.5) / count)
+            self._coverages[box] = float(met.all(axis=0).sum() + independent) / (count + 1)
+        return self._coverages[box]
+
+    def _meets(self, box: Box) -> Bools:
+        """Condition by sample."""
+        met = [self._samples.meet(*condition) for condition in box]
+        return np.array(met, bool).reshape(len(box), len(self._samples.levels))
 
     def _beam(self, boxes: list[Box]) -> list[Box]:
         """The most precise, and those that have gained the most for the coverage they gave up."""

@@ -22,7 +22,7 @@ _FIRST, _FIRST_EACH, _MOST_FIRST = 192, 8, 2048
 # Rounds of asking about the inputs that the emulator is least sure of, and their size.
 _LESSONS, _LESSON = 2, 64
 _MOST_TESTS = 4
-_VIRTUAL = 2000
+_VIRTUAL = 1500
 # A proposal should fail this share as often as it may, so that a short test can pass it.
 _SLACK = 0.25
 # A test allows so many failures, and should pass a rule that is as good as expected this often.

@@ -84,7 +84,7 @@ class Group:
         is_category = labels.is_one_category and 2 * len(rows) <= len(codes)
         are_many = not (are_few or is_category)
         self._is_continuous = any(quantities) and (are_many or 2 * len(rows) > len(codes))
-        is_whole = self._is_continuous or (are_many and are_flags)
+        is_whole = self._is_continuous or (are_many and are_flags and not labels.has_blocks)
         self.concept = name if is_whole else None
         if self._is_continuous:
             categories = self.member_levels[[quantity is None for quantity in quantities]]
@@ -134,9 +134,11 @@ class Group:
         return self.equation(self._cell(self.value_at(level), level))
 
     def rule(self, value: Any, cell: Cell, level: int, bin_: int) -> str:
-        """As `equation`: a combination is a bin. Where it is no concept, it need not be whole."""
+        """As `equation`: a combination is a bin. A long one is shortened."""
         if self._labels is not None and self.concept is not None:
             cell = self._labels.brief(value, _FIGURE_ROOM - len(self.equation("x")) + 1)
+        elif self._labels is not None and level >= 0:
+            cell = self._labels.within(level)
         return self.equation(cell)
 
     def contents(self) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """A group's combination in few words: `education = Masters`, or `Garage = none`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, final
@@ -22,6 +22,7 @@ from limette.neighborhoods.tabular.names import (
 from limette.neighborhoods.tabular.scale import Scale
 
 _DIGITS = 6
+_LONGEST = 72
 # A value goes without saying if the lead's has it this often, in at least so many rows.
 _IMPLIED, _LEAST_ROWS = 0.95, 5
 _NONE_ON = "none of these"
@@ -62,6 +63,11 @@ class Labels:
         return self.has_lead and is_word and len(self._counts) <= 1.5 * (self._codes[0].max() + 1)
 
     @property
+    def has_blocks(self) -> bool:
+        """Whether some of its flags encode a category."""
+        return len(self._parts) < len(self._members)
+
+    @property
     def is_plain(self) -> bool:
         """Whether it has nothing to shorten by: no lead, no block, and no name within names."""
         names = [without_prefix(part.name, self._name) for part in self._parts]
@@ -87,11 +93,30 @@ class Labels:
         for text in texts:
             if len(text) <= room:
                 break
-        return text.removesuffix(" (…)") or "none"
+        text = text.removesuffix(" (…)")
+        return None if text == "missing" and cells[0] is None else text or "none"
 
     def exact(self, values: Sequence[Any], level: int) -> Cell:
         """Words that no other combination has. `level` is -1 for one that the data lacks."""
         return self._spelled(values) if level < 0 else self._unique[level]
+
+    def within(self, level: int) -> Cell:
+        """`exact`, less the last items of a long list, and numbered if it then reads as another."""
+        return self._abridged.get(level, self._unique[level])
+
+    @cached_property
+    def _abridged(self) -> dict[int, str]:
+        found, uses = {}, Counter[str]()
+        room = _LONGEST - len(equation(self._name, "x"))
+        for level, text in self._unique.items():
+            if len(write(text)) > room and len(items := write(text).split(", ")) > 2:
+                ends = np.cumsum([len(item) + 2 for item in items])
+                kept = max(int(ends.searchsorted(room - len("and 10 more"))), 1)
+                start = f"{', '.join(items[:kept])} and {len(items) - kept} more"
+                start += ")" * (items[0][0] == "(")
+                uses[start] += 1
+                found[level] = start if uses[start] == 1 else f"{start} #{uses[start]}"
+        return found
 
     @cached_property
     def _unique(self) -> dict[int, Cell]:

@@ -38,7 +38,7 @@ def _line(group: SuggestedGroup) -> tuple[str, str, str]:
     names = [short(column, 40) for column in group.columns[:_MOST_COLUMNS]]
     if more := len(group.columns) - len(names):
         names.append(f"and {more:,} more")
-    evidence = [f"{short(own.kind).capitalize()}: {_sentence(own)}" for own in group.evidence]
+    evidence = [f"{short(own.kind).capitalize()}. {_sentence(own)}" for own in group.evidence]
     text = "\n".join([f"Columns: {', '.join(names)}", *evidence])
     return short(group.name, 40), text, _percent(group.share)
 

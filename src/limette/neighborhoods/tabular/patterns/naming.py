@@ -8,8 +8,6 @@ from limette.neighborhoods.tabular.names import shared_prefix
 from limette.neighborhoods.tabular.patterns.pattern import Pattern
 
 _LONGEST_PAIR = 28
-# Their first variable determines the others, or is their total.
-_LED = ("one-to-one", "many-to-one", "sum", "product")
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 # Words that many names share, and that say nothing of what they are about.
 _EMPTY_WORDS = frozenset(
@@ -20,11 +18,17 @@ _EMPTY_WORDS = frozenset(
 def group_name(patterns: Sequence[Pattern], names: Sequence[str]) -> str:
     """From its patterns and its variables' names, each with the surest pattern's first."""
     lead = names[0]
+    if patterns[0].kind == "exclusion":  # It has no leader, so take the one that ties the others.
+        uses = Counter(variable.name for pattern in patterns for variable in pattern.variables)
+        lead = max(names, key=uses.__getitem__)
     if len(names) == 1:
         return lead
     for pattern in patterns:
-        if pattern.kind in _LED and len(pattern.variables) == len(names):
-            return pattern.variables[0].name
+        if len(pattern.variables) == len(names):
+            if pattern.kind in ("one-to-one", "many-to-one"):  # Its value says it all.
+                return pattern.variables[0].name
+            if pattern.kind in ("sum", "product"):
+                lead = pattern.variables[0].name
     if word := _shared_word(names):
         start = shared_prefix(names) or ""
         return start if start.startswith(word) else word
