@@ -9,9 +9,12 @@ from limette.explainers.prompt import PromptExplainer
 from limette.explainers.series import SeriesExplainer
 from limette.explainers.tabular import TabularExplainer
 from limette.explainers.text import TextExplainer
+from limette.explanation.groups import SuggestedGroups
 from limette.explanation.loading import load
 from limette.explanation.many import Explanations
 from limette.explanation.result import Attribution, Explanation
+from limette.explanation.rule import Rule
+from limette.explanation.what_ifs import WhatIf, WhatIfs
 from limette.models.language.chat import Chat
 from limette.models.pretrained import from_pretrained
 from limette.models.remote.model import Remote
@@ -28,9 +31,13 @@ __all__ = [
     "LimetteError",
     "PromptExplainer",
     "Remote",
+    "Rule",
     "SeriesExplainer",
+    "SuggestedGroups",
     "TabularExplainer",
     "TextExplainer",
+    "WhatIf",
+    "WhatIfs",
     "from_pretrained",
     "load",
 ]

@@ -15,6 +15,7 @@ from benchmarks.questions.what_if.judge import Judge
 from benchmarks.questions.what_if.methods import GaveUpError, attempt
 
 GRID = pd.DataFrame(product(range(10), range(10), "abcd"), columns=["x", "y", "job"])
+SD = 8.25**0.5  # Of the digits.
 ROW = pd.DataFrame({"x": [2], "y": [1], "job": ["a"]})
 LIMITS = {"x": (2, 8), "y": (0, 9), "job": ["a", "b"]}
 
@@ -38,10 +39,9 @@ def test_brute_force_finds_every_single_change_within_the_limits():
     assert {name: list(values) for name, values in found.items()} == {"x": [8], "y": [7, 8, 9]}
 
 
-def test_a_step_counts_half_of_the_rows_at_each_end():
-    judge = Judge(Model(), pd.DataFrame({"x": [0] * 6 + [1, 5, 5, 9], "job": "a"}))
-    assert judge.step("x", 0, 5) == judge.step("x", 5, 0) == pytest.approx((3 + 1 + 1) / 10)
-    assert judge.step("x", 0, 3) == pytest.approx((3 + 1) / 10)
+def test_a_step_is_in_standard_deviations():
+    judge = Judge(Model(), pd.DataFrame({"x": [0, 4], "job": "a"}))
+    assert judge.step("x", 0, 5) == judge.step("x", 5, 0) == pytest.approx(2.5)
     assert judge.step("job", "a", "b") == 1
 
 
@@ -52,10 +52,10 @@ def test_a_step_counts_half_of_the_rows_at_each_end():
         ({"x": 9}, {"valid": 1, "kept": 0, "good": 0}),
         ({"x": 1, "y": 9}, {"valid": 1, "kept": 0, "good": 0}),
         ({"job": "d"}, {"valid": 1, "kept": 0, "good": 0}),
-        ({"y": 7}, {"good": 1, "distance": 0.6, "nearest": True, "overshot": 0, "needless": 0}),
-        ({"y": 8}, {"good": 1, "distance": 0.7, "nearest": False, "overshot": 1}),
-        ({"x": 5, "y": 4}, {"columns": 2, "distance": 0.6, "nearest": False, "needless": 0}),
-        ({"y": 7, "job": "b"}, {"columns": 2, "distance": 1.6, "needless": 1}),
+        ({"y": 7}, {"good": 1, "distance": 6 / SD, "nearest": True, "overshot": 0, "needless": 0}),
+        ({"y": 8}, {"good": 1, "distance": 7 / SD, "nearest": False, "overshot": 1}),
+        ({"x": 5, "y": 4}, {"columns": 2, "distance": 6 / SD, "nearest": False, "needless": 0}),
+        ({"y": 7, "job": "b"}, {"columns": 2, "distance": 1 + 6 / SD, "needless": 1}),
     ],
     ids=str,
 )
@@ -66,7 +66,7 @@ def test_a_result_gets_the_verdict_that_it_deserves(change, expected):
 
 def test_the_best_result_is_the_good_one_with_the_fewest_columns():
     found = judged({"x": 5, "y": 4}, {"y": 9}, {"y": 2})
-    assert (found["best columns"], found["best distance"]) == (1, pytest.approx(0.8))
+    assert (found["best columns"], found["best distance"]) == (1, pytest.approx(8 / SD))
     assert (found["results"], found["good"], found["columns"]) == (3, 2, 3)
 
 

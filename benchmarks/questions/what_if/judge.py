@@ -18,15 +18,11 @@ class Judge:
     def __init__(self, model, data):
         self._model = model
         self._values = {name: np.unique(column) for name, column in data.items()}
-        self._sorted = {name: np.sort(own) for name, own in data.select_dtypes("number").items()}
+        self._spreads = data.select_dtypes("number").std(ddof=0)
 
     def step(self, name, old, new):
-        """The share of rows between two numbers, with half of those at each. 1 for a category."""
-        if name not in self._sorted:
-            return 1.0
-        column = self._sorted[name]
-        ranks = sum(column.searchsorted([old, new], side) for side in ("left", "right"))
-        return abs(ranks[1] - ranks[0]) / (2 * len(column))
+        """In standard deviations of a number's column, and 1 for a category."""
+        return abs(new - old) / self._spreads[name] if name in self._spreads else 1.0
 
     def single_changes(self, row, limits):
         """By brute force: for each column, the data's values in the limits that suffice alone."""
@@ -83,6 +79,6 @@ class Judge:
 
     def _overshoots(self, name, old, new, singles):
         """Whether a smaller change of the same number would do."""
-        if name not in self._sorted or name not in singles:
+        if name not in self._spreads or name not in singles:
             return False
         return bool(np.abs(singles[name] - old).min() < abs(new - old))

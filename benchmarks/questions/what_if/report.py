@@ -92,7 +92,7 @@ thread. Each explainer is made beforehand and has answered once.
 
 The next table is of the valid results within the limits. A row's *best* changes the fewest columns,
 and is the nearest of those. A result has a *needless* change if a part of it would do. *Distance*
-adds up, for each number, the share of training rows between its two values, and 1 for each
+adds up each number's step, in standard deviations of its column, and 1 for each
 category. Limette aims at this distance, and dice-ml does not.
 
 Brute force tries each value of the training data, within the limits, in each column alone.

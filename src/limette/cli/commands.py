@@ -11,19 +11,22 @@ from cyclopts import Parameter
 
 from limette import Explanation, Explanations, LimetteError, load
 from limette.cli.advice import advised_flags
-from limette.cli.flags import AnyText, Flags
+from limette.cli.flags import AnyText, Flags, QuestionFlags
 from limette.cli.messages import note, tell, tell_notes
+from limette.cli.questions import Questions
 from limette.cli.request import Request
 from limette.cli.results import DATA_FORMATS, check_destinations, present_many, save
 from limette.cli.subjects import prepare
 from limette.cli.workers import check_workers, executor
 from limette.errors import OutOfCallsError, add_note, check_count
+from limette.explanation.finding import Finding
+from limette.render.findings import SUFFIXES as FINDING_FORMATS
 from limette.render.saving import SUFFIXES as ONE_FORMATS
 from limette.render.saving_many import SUFFIXES as MANY_FORMATS
 
 Paths = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_default=False)]
 
-_DEFAULTS = Flags()
+_DEFAULTS, _NO_QUESTIONS = Flags(), QuestionFlags()
 
 
 def explain(
@@ -40,6 +43,7 @@ def explain(
     out: Paths = (),
     json: bool = False,
     flags: Flags = _DEFAULTS,
+    asking: QuestionFlags = _NO_QUESTIONS,
 ) -> None:
     """Explain one prediction: of a row, a text, a series or an image; or an answer to a prompt.
 
@@ -70,6 +74,7 @@ def explain(
         flags=flags,
     )
     check_destinations(out, ONE_FORMATS, request.inputs())
+    questions = Questions(asking, request)
     # What a model prints is no part of the result.
     with _presenting_what_there_is(out, json), redirect_stdout(sys.stderr):
         subject = prepare(
@@ -78,7 +83,12 @@ def explain(
         instance = subject.instance(_position(row, len(subject.instances)))
         explanation = subject.explainer.explain(instance, **subject.options)
     tell_notes()
-    _present(explanation, out, json)
+    try:
+        with redirect_stdout(sys.stderr):
+            for answer in questions.answers(subject, instance, explanation):
+                explanation = explanation.including(answer)
+    finally:  # What has been paid for is kept.
+        _present(explanation, out, json)
 
 
 def report(
@@ -158,7 +168,8 @@ def show(
     """Print saved explanations, or write them in another format. It needs no model.
 
     Args:
-        file: A .json file from `explain`, or a .jsonl file from `report`.
+        file: A .json file from `explain`, a .jsonl file from `report`, or saved what-ifs, a rule or
+            groups.
         out: Files to write, in the formats of `explain` or of `report`.
         row: Of a .jsonl file, show this row's explanation alone.
         pick: Of a .jsonl file, how many representative explanations to pick.
@@ -173,8 +184,9 @@ def show(
             held = f"rows {min(indices)} to {max(indices)}" if indices else "no numbered rows"
             raise LimetteError(f"{str(file)!r} has no row {row}: it has {held}. Check --row.")
         saved = saved[indices.index(row)]
-    if isinstance(saved, Explanation):
-        check_destinations(out, ONE_FORMATS, [file])
+    if isinstance(saved, Explanation | Finding):
+        formats = FINDING_FORMATS if isinstance(saved, Finding) else ONE_FORMATS
+        check_destinations(out, formats, [file])
         _present(saved, out, json)
     elif json:
         raise LimetteError("--json prints one explanation. Choose it with --row.")
@@ -209,10 +221,10 @@ def _presenting_what_there_is(paths: tuple[Path, ...], as_json: bool) -> Iterato
         raise
 
 
-def _present(explanation: Explanation, paths: tuple[Path, ...], as_json: bool) -> None:
+def _present(result: Explanation | Finding, paths: tuple[Path, ...], as_json: bool) -> None:
     for path in paths:
-        save(explanation, path)
-    print(dumps(explanation.to_dict(), allow_nan=False) if as_json else explanation)
-    if not as_json and (advised := advised_flags(explanation.warnings)):
+        save(result, path)
+    print(dumps(result.to_dict(), allow_nan=False) if as_json else result)
+    if not as_json and (advised := advised_flags(getattr(result, "warnings", ()))):
         sys.stdout.flush()
         tell(f"Note: As flags, what the warnings suggest is {', '.join(advised)}.")

@@ -139,6 +139,38 @@ class MethodFlags:
     progress: Annotated[bool | None, Parameter(negative="--no-progress")] = None
 
 
+@_panel("What would change it, and when it holds")
+@dataclass(frozen=True, kw_only=True)
+class QuestionFlags:
+    """The options of `what_if` and `rule`.
+
+    Args:
+        what_if: Add the smallest changes that give another decision.
+        to: The label to reach, or a range of the explained output, as `LOW..HIGH`. Either end may
+            be left out.
+        count: How many results to look for.
+        change: The only columns, groups, words, segments or windows that may change.
+        keep: Those that may not. Unlike those of `--fixed`, they still get weights.
+        ranges: What a column may change to: `COLUMN=up`, `COLUMN=down`, `COLUMN=LOW..HIGH` or
+            `COLUMN=VALUE,VALUE`.
+        rule: Add a short rule under which the decision holds.
+        within: In place of a decision, the range that the explained output must stay in.
+        precision: The share of inputs that meet the rule in which it must hold.
+        max_conditions: How many a short rule may have.
+    """
+
+    what_if: bool = False
+    to: AnyText = None
+    count: int = 3
+    change: Several = ()
+    keep: Several = ()
+    ranges: Several = ()
+    rule: bool = False
+    within: AnyText = None
+    precision: float = 0.95
+    max_conditions: int = 5
+
+
 @_panel("Tables")
 @dataclass(frozen=True, kw_only=True)
 class TableFlags:

@@ -8,6 +8,7 @@ from pathlib import Path
 from limette import Explanation, Explanations, LimetteError
 from limette.cli.extras import require
 from limette.cli.messages import tell
+from limette.explanation.finding import Finding
 from limette.render import overview, wording
 from limette.render.formats import counted, short
 
@@ -31,7 +32,7 @@ def check_destinations(paths: Sequence[Path], formats: Sequence[str], kept: Sequ
             raise LimetteError(f"--out would overwrite {str(path)!r}, an input. Choose another.")
 
 
-def save(result: Explanation | Explanations, path: Path) -> None:
+def save(result: Explanation | Explanations | Finding, path: Path) -> None:
     """Write one file, and say so."""
     result.save(path)
     tell(f"Wrote {path}")

@@ -243,9 +243,9 @@ def limits_in_words(wanted: Sequence[Any] | None, held: Sequence[Any] | None) ->
     return limits + ([f"{in_brief(held)} may not change"] if held else [])
 
 
-def in_brief(names: Sequence[Any]) -> str:
+def in_brief(names: Sequence[Any], joint: str = "and") -> str:
     """`a, b and c`, cut short where they are many."""
     texts = list(map(str, names[:_NAMES_LISTED]))
     if len(names) > _NAMES_LISTED:
         texts[-1] = f"{len(names) - _NAMES_LISTED + 1:,} more"
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]])) or "nothing"
+    return f" {joint} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]])) or "nothing"

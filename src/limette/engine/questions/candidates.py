@@ -43,7 +43,7 @@ class Trials:
         self._features = np.array([own.feature for own in moves], np.intp)
         self._levels = np.concatenate([np.zeros(0, np.intp), *(own.levels for own in moves)])
         self._steps = np.concatenate([np.zeros(0), *(own.steps for own in moves)])
-        score = self.goal.scores(oracle.outputs[np.newaxis])
+        score = self.goal.scores(oracle.start.outputs[np.newaxis])
         start = Trial(score.item(), gaps(self.goal, score).item(), False, 0.0)
         self.tried: dict[Candidate, Trial] = {(): start}
 

@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, final
+from typing import Any, NamedTuple, Protocol, final
 
 import numpy as np
 
@@ -133,27 +133,44 @@ class ClassGoal:
         return self.meaning.target(others[0] if others else int(rivals.argmax()))
 
 
-def current_class(meaning: Meaning, outputs: Floats, decision: Decision | None) -> ClassGoal:
-    """The decision that the model gives, from its outputs for one input."""
-    is_exclusive = len(outputs) > 1 and (
-        meaning.unit == "score" or abs(outputs.sum() - 1) <= SUM_ROUNDING
-    )
+class Start(NamedTuple):
+    """What the model says of the instance, and whether its labels seem to exclude each other."""
+
+    meaning: Meaning
+    outputs: Floats
+    decision: Decision | None
+    is_exclusive: bool
+
+    def meets(self, goal: Goal) -> bool:
+        return bool(goal.met(self.outputs[np.newaxis], [self.decision])[0])
+
+    def value(self, target: Target) -> float:
+        return float(target.values(self.outputs[np.newaxis])[0])
+
+
+def are_exclusive(meaning: Meaning, outputs: Floats, decisions: _Decisions) -> bool:
+    """Whether each input may have exactly one class. A multi-label model's few answers can, too."""
+    if outputs.shape[1] == 1 or any(own and len(own.columns) != 1 for own in decisions):
+        return False
+    return meaning.unit == "score" or bool((abs(outputs.sum(axis=1) - 1) <= SUM_ROUNDING).all())
+
+
+def current_class(start: Start) -> ClassGoal:
+    """The decision that the model gives."""
+    meaning, outputs, decision, is_exclusive = start
     threshold = None if decision is None else decision.threshold
     if threshold is not None and not math.isnan(threshold):
         is_exclusive = True
     else:
         threshold = None
-    if decision is not None and len(decision.columns) != 1:
-        is_exclusive = False
     column = max((decision and decision.columns) or range(len(outputs)), key=outputs.item)
     goal = ClassGoal(meaning, column, True, is_exclusive, threshold)
-    return replace(goal, is_predicted=bool(goal.met(outputs[np.newaxis], [decision])[0]))
+    return replace(goal, is_predicted=start.meets(goal))
 
 
-def named_goal(
-    target: Any, meaning: Meaning, outputs: Floats, decision: Decision | None
-) -> RangeGoal | ClassGoal:
+def named_goal(target: Any, start: Start) -> RangeGoal | ClassGoal:
     """What the option `target` asks for. None stands for the current decision."""
+    meaning = start.meaning
     if isinstance(target, Mapping) and len(target) == 1:
         ((label, ends),) = target.items()
         return _range_goal(find_target(label, meaning), meaning, ends)
@@ -165,8 +182,8 @@ def named_goal(
         if len(meaning.labels) > 1:
             example = f"{{{meaning.labels[0]!r}: {example}}}"
         raise LimetteError(
-            f"This model gives numbers, such as {outputs[0]:.4g} here, and no decision. Name the "
-            f"range that you ask about: target={example}, with None for an open end. If the "
+            f"This model gives numbers, such as {start.outputs[0]:.4g} here, and no decision. Name "
+            f"the range that you ask about: target={example}, with None for an open end. If the "
             'numbers are probabilities, give the explainer task="classification" instead.'
         )
     if is_range:
@@ -174,7 +191,7 @@ def named_goal(
             f"This model decides among classes, so say which one's {meaning.unit} the range is "
             f"of: target={{{meaning.labels[-1]!r}: {tuple(target)!r}}}. Or give a label alone."
         )
-    current = current_class(meaning, outputs, decision)
+    current = current_class(start)
     if target is None:
         return current
     return replace(current, column=find_column(target, meaning.labels), is_predicted=True)

@@ -20,7 +20,9 @@ def checked_budget(
     return calls, None if max_seconds is None else check_positive("max_seconds", max_seconds)
 
 
-def checked_rule(precision: object, max_conditions: object, calls: int) -> tuple[float, int]:
+def checked_rule(
+    precision: object, max_conditions: object, calls: int = MAX_SAMPLES
+) -> tuple[float, int]:
     """The precision and the length, if so many calls could show that a rule has them."""
     from limette.engine.questions.rule import samples_to_show
 

@@ -2,14 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, final
 
 import numpy as np
 
 from limette.arrays import Bools, Floats, Ints
 from limette.engine.batching import Sender
-from limette.engine.questions.goals import Goal, gaps
+from limette.engine.questions.goals import Goal, Start, are_exclusive, gaps
 from limette.models.protocol import Decision, Model
 from limette.neighborhoods.space import Levels, Space
 
@@ -49,7 +49,8 @@ class Oracle:
     read from the outputs until an audit near the boundary shows that the model has other ideas.
 
     Attributes:
-        goal: To be set before `ask`.
+        start: What it says of the instance.
+        goal: Set by `seek`, and made anew if the model turns out to be multi-label.
         is_strict: Whether an audit has shown that.
         is_random: Whether one has found that an input does not always get the same outputs.
     """
@@ -67,10 +68,20 @@ class Oracle:
         outputs, decisions = self._call(
             lambda _: neighborhood.collate([neighborhood.original()]), 1
         )
-        self.outputs, self.decision = outputs[0], decisions[0]
-        self.meaning = model.meaning(outputs)
-        self.block_rows = max(1, MOST_ENTRIES // max(space.features, len(self.outputs)))
+        meaning = model.meaning(outputs)
+        self._is_exclusive = are_exclusive(meaning, outputs, decisions)
+        self.start = Start(meaning, outputs[0], decisions[0], self._is_exclusive)
+        self.block_rows = max(1, MOST_ENTRIES // max(space.features, outputs.shape[1]))
         self._closest = np.empty((0, space.features), space.dtype), outputs[:0], np.zeros(0, bool)
+
+    def seek(self, make_goal: Callable[[Start], Goal]) -> None:
+        """Call this before `ask`."""
+        self._make_goal, self.goal = make_goal, make_goal(self.start)
+
+    @property
+    def reading(self) -> tuple[bool, bool]:
+        """How outputs are read as decisions. Answers from before an audit changed it are void."""
+        return self.is_strict, self.start.is_exclusive
 
     @property
     def calls(self) -> int:
@@ -89,36 +100,50 @@ class Oracle:
 
     def ask(self, levels: Levels) -> Answers:
         """About all of them, or the first few where the budget or the time runs out."""
-        found, start = [Answers(np.zeros(0), np.zeros(0, bool))], 0
-        while size := min(len(levels) - start, self.room, self._timed_rows or self.block_rows):
-            block, began = levels[start : start + size], time.monotonic()
-            outputs, decisions = self._of_levels(block, self.is_strict)
+        found = [Answers(np.zeros(0), np.zeros(0, bool))]
+        for block in self._blocks(levels):
+            outputs, decisions = self._call_on(self.space.inputs, block, self.is_strict)
             found.append(Answers(self.goal.scores(outputs), self.goal.met(outputs, decisions)))
             self._keep_closest(block, outputs, found[-1].met)
-            self._pace(size, time.monotonic() - began)
-            start += size
         return Answers(*map(np.concatenate, zip(*found, strict=True)))
 
     def ask_real(self, rows: Ints) -> Bools:
-        """Whether the goal is met at these rows of the data."""
-        build = self.space.real_inputs
-        return self.goal.met(*self._call(lambda own: build(rows[own]), len(rows), self.is_strict))
+        """Whether the goal is met at these rows of the data, or likewise at the first few."""
+        answers = (self._call_on(self.space.real_inputs, own, True) for own in self._blocks(rows))
+        return np.concatenate([np.zeros(0, bool), *(self.goal.met(*own) for own in answers)])
 
     def check(self, levels: Levels) -> Checked:
         """With the model's own decisions, whatever the time. It audits in the same batch."""
         closest, before, _ = self._closest
         # So few distinct inputs could agree by chance.
         again = np.resize(np.arange(len(closest)), 2 * AUDITED if len(closest) else 0)
-        outputs, decisions = self._of_levels(np.vstack([levels, closest[again]]), True)
+        inputs = np.vstack([levels, closest[again]])
+        outputs, decisions = self._call_on(self.space.inputs, inputs, True)
+        if self._is_exclusive != self.start.is_exclusive:
+            self.start = self.start._replace(is_exclusive=False)
+            self.goal = self._make_goal(self.start)
         met, count = self.goal.met(outputs, decisions), len(levels)
         if len(again):
-            size = np.abs(before).max() if self.meaning.unit != "probability" else 1
+            size = np.abs(before).max() if self.start.meaning.unit != "probability" else 1
             self.is_random |= bool(np.abs(outputs[count:] - before[again]).max() > _ROUNDING * size)
         self.is_strict |= bool((met != self.goal.met(outputs)).any())
         return Checked(outputs[:count], decisions[:count], met[:count])
 
-    def _of_levels(self, levels: Levels, decides: bool) -> tuple[Floats, list[Decision | None]]:
-        return self._call(lambda rows: self.space.inputs(levels[rows]), len(levels), decides)
+    def _blocks(self, items: Levels) -> Iterator[Levels]:
+        """As many as there is room for. Under a deadline, each is timed to size the next."""
+        start = 0
+        while size := min(len(items) - start, self.room, self._timed_rows or self.block_rows):
+            began = time.monotonic()
+            yield items[start : start + size]
+            self._pace(size, time.monotonic() - began)
+            start += size
+
+    def _call_on(
+        self, build: Callable[[Any], Any], items: Levels, decides: bool
+    ) -> tuple[Floats, list[Decision | None]]:
+        answers = self._call(lambda rows: build(items[rows]), len(items), decides)
+        self._is_exclusive = self._is_exclusive and are_exclusive(self.start.meaning, *answers)
+        return answers
 
     def _call(
         self, build: Callable[[slice], Any], count: int, decides: bool = True

@@ -1,6 +1,7 @@
 """`rule`: learn an emulator, have it propose a rule, and test that on fresh samples."""
 
 import hashlib
+from functools import partial
 from typing import Any, NamedTuple, final
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.special import bdtr, betaincinv
 from limette.arrays import Bools
 from limette.engine.questions.boxes import Box, Samples, without
 from limette.engine.questions.emulator import Emulator
-from limette.engine.questions.goals import named_goal
+from limette.engine.questions.goals import Goal, Start, named_goal
 from limette.engine.questions.oracle import AUDITED, MOST_ENTRIES, RANDOM_MODEL, Oracle
 from limette.engine.questions.proposing import Proposer
 from limette.errors import LimetteError
@@ -60,23 +61,15 @@ def find_rule(
     oracle: Oracle, target: Any, precision: float, length: int, rng: np.random.Generator
 ) -> Rule:
     """As `Explainer.rule`."""
-    goal = oracle.goal = named_goal(target, oracle.meaning, oracle.outputs, oracle.decision)
-    space, own = oracle.space, oracle.outputs[np.newaxis]
-    prediction = goal.shown(oracle.outputs, None).values(own).item()
-    if not goal.met(own, [oracle.decision])[0]:
-        raise LimetteError(
-            f"The model's output here, {prediction:.4g}, does not meet target={target!r}, and a "
-            "rule says when an instance's own outcome holds. For the way to another, call what_if."
-        )
-    search = _RuleSearch(oracle, precision, length, rng)
+    oracle.seek(partial(_goal, target))
+    space, search = oracle.space, _RuleSearch(oracle, precision, length, rng)
     test = search.run()
     low, high = test.interval
     conditions = tuple(search.attributes[at].condition(first, last) for at, first, last in test.box)
 
     covered, real = space.covered(conditions), np.zeros(0, bool)
     if covered is not None:
-        rows = rng.permutation(np.flatnonzero(covered))[: search.real_rows]
-        real = oracle.ask_real(rows) if len(rows) else real
+        real = oracle.ask_real(rng.permutation(np.flatnonzero(covered))[: search.real_rows])
     warnings = list(space.neighborhood.warnings)
     if oracle.is_random:
         warnings.append(f"{RANDOM_MODEL} That counts against a rule's precision.")
@@ -98,8 +91,8 @@ def find_rule(
         coverage=None if covered is None else float(covered.mean()),
         data_precision=float(real.mean()) if len(real) else None,
         data_rows=len(real),
-        outcome=goal.outcome,
-        prediction=prediction,
+        outcome=oracle.goal.outcome,
+        prediction=oracle.start.value(oracle.goal.shown(oracle.start.outputs, None)),
         required=precision,
         max_conditions=length,
         model_calls=oracle.calls,
@@ -110,6 +103,17 @@ def find_rule(
         _reading=space.reading,
         _find_tokens=space.find_tokens,
     )
+
+
+def _goal(target: Any, start: Start) -> Goal:
+    goal = named_goal(target, start)
+    if not start.meets(goal):
+        value = start.value(goal.shown(start.outputs, None))
+        raise LimetteError(
+            f"The model's output here, {value:.4g}, does not meet target={target!r}, and a rule "
+            "says when an instance's own outcome holds. For the way to another, call what_if."
+        )
+    return goal
 
 
 @final
@@ -177,7 +181,7 @@ class _RuleSearch:
             self._ask(levels[: self._room // 3])
 
     def _proposer(self, aim: float) -> tuple[Emulator, Proposer]:
-        own = self._oracle.goal.scores(self._oracle.outputs[np.newaxis]).item()
+        own = self._oracle.goal.scores(self._oracle.start.outputs[np.newaxis]).item()
         start = np.full(self._space.features, KEPT, self._space.dtype), own, True
         levels, scores, met = map(
             np.array, zip(start, *self._answers.values(), *self._repeats, strict=True)
@@ -243,10 +247,10 @@ class _RuleSearch:
     def _passes_audit(self) -> bool:
         """Whether the answers so far were read rightly. If not, they are dropped."""
         oracle = self._oracle
-        before = oracle.is_strict, oracle.is_random
+        before = oracle.reading, oracle.is_random
         if self._answers or self._repeats:
             oracle.check(self._virtual.levels[:0])
-        if before == (oracle.is_strict, oracle.is_random):
+        if before == (oracle.reading, oracle.is_random):
             return True
         self._answers, self._repeats = {}, []
         return False

@@ -1,11 +1,12 @@
 """`what_if`: search, check the results on the model once more, and name them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from limette.engine.questions.candidates import Candidate, Trials
-from limette.engine.questions.goals import ClassGoal, Goal, current_class, named_goal
+from limette.engine.questions.goals import ClassGoal, Goal, Start, current_class, named_goal
 from limette.engine.questions.oracle import AUDITED, RANDOM_MODEL, Checked, Oracle
 from limette.engine.questions.search import Search
 from limette.engine.questions.shrinking import is_minimal
@@ -21,10 +22,10 @@ def find_what_ifs(
     oracle: Oracle, allowed: Allowed, target: Any, count: int, rng: np.random.Generator
 ) -> WhatIfs:
     """As `Explainer.what_if`."""
-    goal = oracle.goal = _goal(oracle, target)
-    was_strict = None
-    while oracle.is_strict != was_strict:  # Again, if the outputs were no guide to the decision.
-        was_strict, trials = oracle.is_strict, Trials(oracle, allowed.moves)
+    oracle.seek(partial(_goal, target))
+    reading = None
+    while oracle.reading != reading:
+        reading, trials = oracle.reading, Trials(oracle, allowed.moves)
         trials.reserve = min(count, oracle.budget // 8) + 2 * AUDITED
         search = Search(trials, oracle.space, min(count, oracle.budget // 8), rng)
         found = search.run() if allowed.moves else []
@@ -44,21 +45,22 @@ def find_what_ifs(
             f"{RANDOM_MODEL} A result is listed only if it held each time that it was asked about "
             "again, and smaller changes may do as well. Make the model steady if you can."
         )
-    if not all(is_minimal(trials, found[row]) for row in held):
+    is_sure = oracle.reading == reading and not oracle.is_random
+    if not all(oracle.reading == reading and is_minimal(trials, found[row]) for row in held):
         warnings.append(f"A result may hold changes that it does not need. {_cure(oracle)}")
-    elif trials.was_cut:
+    elif trials.was_cut or oracle.reading != reading:
         warnings.append(f"The search was cut short, so it may have missed some. {_cure(oracle)}")
-    current = goal.shown(oracle.outputs, None)
+    goal, start = oracle.goal, oracle.start
+    current = goal.shown(start.outputs, None)
     if isinstance(goal, ClassGoal) and goal.is_exclusive:
-        own = current_class(oracle.meaning, oracle.outputs, oracle.decision)
-        current = oracle.meaning.target(own.column)
+        current = start.meaning.target(current_class(start).column)
     return WhatIfs(
         results=tuple(valid),
         nearest=results[0] if results and not valid else None,
         outcome=goal.outcome,
         current=current.label,
-        prediction=current.values(oracle.outputs[np.newaxis]).item(),
-        complete=search.is_complete([found[row] for row in held]) and not oracle.is_random,
+        prediction=start.value(current),
+        complete=is_sure and search.is_complete([found[row] for row in held]),
         model_calls=oracle.calls,
         warnings=tuple(warnings),
         limits=tuple(allowed.limits),
@@ -67,12 +69,12 @@ def find_what_ifs(
     )
 
 
-def _goal(oracle: Oracle, target: Any) -> Goal:
-    goal = named_goal(target, oracle.meaning, oracle.outputs, oracle.decision)
+def _goal(target: Any, start: Start) -> Goal:
+    goal = named_goal(target, start)
     if target is None and isinstance(goal, ClassGoal):
         return goal.opposite()
-    if goal.met(oracle.outputs[np.newaxis], [oracle.decision])[0]:
-        value = goal.shown(oracle.outputs, None).values(oracle.outputs[np.newaxis]).item()
+    if start.meets(goal):
+        value = start.value(goal.shown(start.outputs, None))
         raise LimetteError(
             f"The model's output here, {value:.4g}, already meets target={target!r}, so nothing "
             "needs to change. Ask for another outcome, or call rule to see when this one holds."
@@ -105,13 +107,12 @@ def _result(
     features = (trials.moves[owner].feature for owner, _ in candidate)
     changed = [space.changed(feature, int(levels[feature])) for feature in features]
     target = oracle.goal.shown(checked.outputs[row], checked.decisions[row])
-    prediction, previous = target.values(np.array([checked.outputs[row], oracle.outputs])).tolist()
     return WhatIf(
         changes={name: value for own in changed for name, value in own.changes.items()},
         instance=space.single(levels),
         target=target.label,
-        prediction=prediction,
-        previous=previous,
+        prediction=target.values(checked.outputs[[row]]).item(),
+        previous=oracle.start.value(target),
         distance=trials.tried[candidate].distance,
         steps=tuple(step for own in changed for step in own.steps),
         _cells=tuple(cell for own in changed for cell in own.cells),

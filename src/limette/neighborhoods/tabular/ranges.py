@@ -1,7 +1,7 @@
 """The option `ranges` of `what_if`: which of a column's values it leaves open."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,8 +37,13 @@ def column_range(field: Field, given: Any) -> Range:
             "an open end, or a list of the values that are allowed."
         )
     values = list(map(cells.plain, given))
-    is_ordered = field.scale.kind != "category" or _flag_numbers(field) is not None
-    if not is_ordered or isinstance(given, set | frozenset | range):
+    are_ends = field.scale.kind != "category"
+    if not are_ends and isinstance(given, tuple) and len(values) == 2:
+        # Two words may be meant as a list, unless the column has an order for them to be ends in.
+        are_ends = _is_ranked(field) or not all(isinstance(value, str) for value in values)
+    elif not are_ends and len(values) == 2 and _flag_numbers(field) is not None:
+        are_ends = not all(field.equals(value).any() for value in values)
+    if not are_ends or isinstance(given, Set | range):
         return _among(field, values)
     if len(values) != 2:
         raise LimetteError(
@@ -59,7 +64,7 @@ def group_range(name: str, labels: Sequence[Any], own: Any, given: Any) -> Range
                 f"as [{labels[0]!r}], or name one of its columns.{did_you_mean(value, labels)}"
             )
     inside = np.array([label in values for label in labels])
-    return Range(inside, f"{name} within {in_brief(values)}", own in values)
+    return Range(inside, _only(name, values), own in values)
 
 
 def _direction(field: Field, direction: str) -> Range:
@@ -74,14 +79,23 @@ def _places(field: Field) -> tuple[Floats, float]:
         return field.numbers, field.own_number
     if (flags := _flag_numbers(field)) is not None:
         return flags[field.codes], _as_number(field.own)
-    levels = field.scale.levels.native
-    if not getattr(levels, "ordered", False):  # As a pandas category may be.
+    if not _is_ranked(field):
         raise LimetteError(
-            f"ranges gives a direction for {field.scale.name!r}, whose values have no order. List "
-            "the values that are allowed."
+            f"ranges gives a direction or two ends for {field.scale.name!r}, whose values have no "
+            "order. Give a list of the values that are allowed."
         )
-    ranks = np.append(np.where(levels.codes < 0, np.nan, levels.codes), np.nan)
-    return ranks[field.codes], ranks[field.scale.find(field.own)]
+    codes = field.scale.levels.native.codes
+    return np.where(codes < 0, np.nan, codes)[field.codes], _rank(field, field.own)
+
+
+def _is_ranked(field: Field) -> bool:
+    """As a pandas category may be."""
+    return bool(getattr(field.scale.levels.native, "ordered", False))
+
+
+def _rank(field: Field, value: Any) -> float:
+    order = field.scale.levels.native.categories
+    return float(order.get_loc(value)) if value in order else math.nan
 
 
 def _flag_numbers(field: Field) -> Floats | None:
@@ -120,6 +134,8 @@ def _end(field: Field, end: Any, open_end: float) -> float:
     scale = field.scale
     if scale.kind == "time":
         number = cells.measure(scale.accept(end), "time")
+    elif _is_ranked(field):
+        number = _rank(field, end)
     else:
         number = _as_number(end)
         # Rounded as the column's own values were, so that 0.1 is within (0.1, 0.2) as a float32.
@@ -136,10 +152,10 @@ def _end(field: Field, end: Any, open_end: float) -> float:
 def _among(field: Field, values: list[Any]) -> Range:
     scale, inside, holds_own = field.scale, np.zeros(len(field.codes), bool), False
     known = [] if scale.kind != "category" else scale.levels.values()
-    by_name = {scale.cell(value): value for value in known}
+    by_name = {cells.write(scale.cell(value)): value for value in known}  # As the views show them.
     for given in values:
-        is_name = isinstance(given, str) and scale.find(given) < 0
-        value = scale.accept(by_name.get(given, given) if is_name else given)
+        is_name = bool(known) and scale.find(given) < 0
+        value = scale.accept(by_name.get(str(given), given) if is_name else given)
         value = fitted.values()[0] if (fitted := held(scale.levels, [value])) else value
         found, is_own = field.equals(value), cells.loose_key(value) == cells.loose_key(field.own)
         if scale.kind == "category" and not (found.any() or is_own):
@@ -150,4 +166,8 @@ def _among(field: Field, values: list[Any]) -> Range:
         inside, holds_own = inside | found, holds_own or is_own
     texts = [cells.write(cells.to_cell(value)) for value in values]
     ordered = texts if scale.kind == "category" else sorted(texts, key=lambda t: (len(t), t))
-    return Range(inside, f"{scale.name} within {in_brief(ordered)}", holds_own)
+    return Range(inside, _only(scale.name, ordered), holds_own)
+
+
+def _only(name: str, values: Sequence[Any]) -> str:
+    return f"{name} only {in_brief(values, 'or')}"
