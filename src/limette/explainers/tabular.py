@@ -30,6 +30,7 @@ from limette.neighborhoods.tabular.storage.frames import (
     take_apart,
     without_tensor,
 )
+from limette.neighborhoods.tabular.tally import Tally
 from limette.sampling.kernels import Kernel
 
 # Redrawn values are noisy, so rows need more samples than texts do, where memory allows.
@@ -133,13 +134,15 @@ class TabularExplainer(Explainer):
         data = _checked_table(data)
         frame = None if is_sparse(data) else take_apart(data)
         header = Header(data.shape[1], frame.labels if frame else None, feature_names)
+        tallies: dict[int, Tally] = {}
         if isinstance(groups, str) and groups == "auto":
             # They are read twice, and may be iterators.
             text, fixed = _once("text", text), _once("fixed", fixed)
             categorical = _once("categorical", categorical)
-            groups = self._suggested = _automatic(frame, header, bins, categorical, text, fixed)
+            groups, tallies = _automatic(frame, header, bins, categorical, text, fixed)
+            self._suggested = groups
         options = TableOptions(header, bins, categorical, groups, text, fixed)
-        self._table, dense = _table(data, frame, options, neighborhood, self._kernel)
+        self._table, dense = _table(data, frame, options, neighborhood, self._kernel, tallies)
         if dense is not None:
             self._dense = dense, options
             if groups is None:
@@ -218,7 +221,7 @@ class TabularExplainer(Explainer):
 
 def _automatic(
     frame: Frame | None, header: Header, bins: Any, categorical: Any, text: Any, fixed: Any
-) -> SuggestedGroups:
+) -> tuple[SuggestedGroups, dict[int, Tally]]:
     from limette.neighborhoods.tabular.patterns.search import groups_in_frame
 
     if frame is None:
@@ -240,7 +243,12 @@ def _not_dense(what: str) -> LimetteError:
 
 
 def _table(
-    data: Any, frame: Frame | None, options: TableOptions, neighborhood: str, kernel: Kernel
+    data: Any,
+    frame: Frame | None,
+    options: TableOptions,
+    neighborhood: str,
+    kernel: Kernel,
+    tallies: Mapping[int, Tally],
 ) -> tuple[SparseTable | DenseTable | PartialTable, DenseTable | None]:
     """The table that makes neighborhoods, and the dense one that it is or holds."""
     is_partial = options.text or options.fixed
@@ -253,7 +261,7 @@ def _table(
         if is_partial:
             raise LimetteError("text and fixed need dense data. Pass a frame or an array.")
         return SparseTable(data, options, METHODS[neighborhood], kernel), None
-    table = DenseTable(frame, options, METHODS[neighborhood], kernel)
+    table = DenseTable(frame, options, METHODS[neighborhood], kernel, tallies)
     return PartialTable(table, frame, options, kernel) if is_partial else table, table
 
 

@@ -1,8 +1,8 @@
 """Frames and arrays as the data that rows are compared with."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, final
 
 import numpy as np
@@ -26,7 +26,7 @@ from limette.neighborhoods.tabular.rows import Given, Rows
 from limette.neighborhoods.tabular.scale import Scale
 from limette.neighborhoods.tabular.storage.frames import Frame
 from limette.neighborhoods.tabular.storage.protocol import Column
-from limette.neighborhoods.tabular.tally import tally
+from limette.neighborhoods.tabular.tally import Tally, tally
 from limette.sampling.kernels import Kernel
 
 # A cell costs its draw, its position, its value and the table's copy of it.
@@ -65,7 +65,15 @@ class DenseTable:
 
     rows: Sequence[NDArray[np.unsignedinteger[Any]]] = ()
 
-    def __init__(self, frame: Frame, options: TableOptions, method: Method, kernel: Kernel) -> None:
+    def __init__(
+        self,
+        frame: Frame,
+        options: TableOptions,
+        method: Method,
+        kernel: Kernel,
+        tallies: Mapping[int, Tally] | None = None,
+    ) -> None:
+        """`tallies` has the columns that were already counted, as if none were categorical."""
         self.header = options.header
         named_members = _named_members(options)
         check_feature_count(len(named_members), "Drop columns, or join some with groups=.")
@@ -77,7 +85,9 @@ class DenseTable:
         for group_name, members in named_members:
             codes = []
             for j in members:
-                counted = tally(frame.columns[j], options.column(j).categorical)
+                counted, quantity = _counted(frame.columns[j], options, j, (tallies or {}).get(j))
+                if quantity is not None:
+                    quantities[j] = quantity
                 scales[j] = Scale(options.column(j), counted, np.bincount(counted.codes))
                 levels[j] = counted.levels
                 codes.append(counted.codes)
@@ -86,10 +96,10 @@ class DenseTable:
             if group_name is None:
                 features.append(scales[members[0]])
                 continue
-            found = [_quantity(frame.columns[j], options, j) for j in members]
-            group = Group(group_name, [scales[j] for j in members], found, codes, joint)
+            found = [quantities.get(j) for j in members]
+            own = [scales[j] for j in members]
+            group = Group(group_name, own, found, codes, joint, is_suggested=options.is_suggested)
             features.append(group)
-            quantities |= {j: scale for j, scale in zip(members, found, strict=True) if scale}
             for j, member_levels in zip(members, group.member_levels, strict=True):
                 levels[j] = levels[j].take(member_levels)
         positions = range(self.header.width)
@@ -253,12 +263,19 @@ class _Builder:
         return ranks, amounts
 
 
-def _quantity(column: Column, options: TableOptions, position: int) -> Scale | None:
-    """A group's column as it would be alone, if it holds numbers or dates and is no mere flag."""
-    counted = tally(column, position in options.codes)
-    if len(counted.numbers) <= (0 if counted.kind == "time" else 2):
-        return None
-    return Scale(options.column(position), counted, np.bincount(counted.codes))
+def _counted(
+    column: Column, options: TableOptions, position: int, known: Tally | None
+) -> tuple[Tally, Scale | None]:
+    """A column's levels. For a group's numbers or dates, also the scale they would have alone."""
+    if position in options.codes:
+        return tally(column, True), None
+    # Counting is most of the time that a large table takes, so it is not done twice for nothing.
+    alone = replace(known, codes=known.codes.astype(np.intp)) if known else tally(column, False)
+    own = options.column(position)
+    if not (own.categorical and len(alone.numbers)):
+        return alone, None
+    is_flag = alone.kind != "time" and len(alone.numbers) <= 2
+    return tally(column, True), None if is_flag else Scale(own, alone, np.bincount(alone.codes))
 
 
 def _gather(levels: Column, own: Column, codes: Ints) -> Column:

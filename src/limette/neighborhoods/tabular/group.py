@@ -19,8 +19,8 @@ from limette.sampling.table.marginal import Marginal
 _FEW_COMBINATIONS = 20
 # Two values, and the missing one.
 _FLAG_LEVELS = 3
-# The characters that views have for a row's value, for a label, and for a label in a figure.
-_CELL_ROOM, _LABEL_ROOM, _FIGURE_ROOM = 80, 60, 40
+# The characters that views have for a row's value, and for a label in a figure.
+_CELL_ROOM, _FIGURE_ROOM = 80, 40
 
 
 def combine(member_codes: Sequence[Ints]) -> Ints:
@@ -37,6 +37,9 @@ class Group:
 
     `members` has every column as a category. `quantities` has those of numbers or dates once more,
     as they would be outside a group, and None for the others. `codes` combines `member_codes`.
+
+    Only a suggested group has the shorter `Labels`. One that the user named is worded as in the
+    first release, since a checkpoint resumes only if its rows and features still read the same.
 
     Attributes:
         concept: What `importance()` counts every value under, where combinations are too many to
@@ -58,6 +61,8 @@ class Group:
         quantities: Sequence[Scale | None],
         member_codes: Sequence[Ints],
         codes: Ints,
+        *,
+        is_suggested: bool,
     ) -> None:
         self.name = name
         self._members, self._quantities = members, quantities
@@ -74,17 +79,15 @@ class Group:
         self._is_one_hot = are_flags and all(
             _is_one_hot(values) for values in zip(*self._level_values(), strict=True)
         )
-        labels = Labels(name, members, self.member_levels, self.marginal.counts)
-        usual = self._text(self.value_at(int(self.marginal.counts.argmax())))
-        is_short = labels.is_plain and len(self.equation(usual)) <= _LABEL_ROOM
-        is_named = any(member.name == name for member in members)
-        if not (is_short or (self._is_one_hot and not is_named)):
-            self._labels = labels
-        are_few = len(rows) <= _FEW_COMBINATIONS or self._is_one_hot
-        is_category = labels.is_one_category and 2 * len(rows) <= len(codes)
-        are_many = not (are_few or is_category)
-        self._is_continuous = any(quantities) and (are_many or 2 * len(rows) > len(codes))
-        is_whole = self._is_continuous or (are_many and are_flags and not labels.has_blocks)
+        are_rare = 2 * len(rows) > len(codes)
+        are_many = len(rows) > _FEW_COMBINATIONS and not self._is_one_hot
+        if is_suggested and (not self._is_one_hot or any(own.name == name for own in members)):
+            self._labels = Labels(name, members, self.member_levels, self.marginal.counts)
+            are_many = are_many and (are_rare or not self._labels.is_one_category)
+            are_flags = are_flags and not self._labels.has_blocks
+        self._are_many = are_many
+        self._is_continuous = any(quantities) and (are_many or are_rare)
+        is_whole = self._is_continuous or (are_many and are_flags)
         self.concept = name if is_whole else None
         if self._is_continuous:
             categories = self.member_levels[[quantity is None for quantity in quantities]]
@@ -134,19 +137,17 @@ class Group:
         return self.equation(self._cell(self.value_at(level), level))
 
     def rule(self, value: Any, cell: Cell, level: int, bin_: int) -> str:
-        """As `equation`: a combination is a bin. A long one is shortened."""
+        """As `equation`, but shorter among many combinations. What reads alike is a bin."""
+        room = _FIGURE_ROOM - len(self.equation("x")) + 1
         if self._labels is not None and self.concept is not None:
-            cell = self._labels.brief(value, _FIGURE_ROOM - len(self.equation("x")) + 1)
-        elif self._labels is not None and level >= 0:
-            cell = self._labels.within(level)
+            cell = self._labels.brief(value, room)
+        elif self._labels is not None and self._are_many:
+            cell = self._labels.heading(value, cell, room)
         return self.equation(cell)
 
     def contents(self) -> tuple[Any, ...]:
         """What tells this feature from another, beyond its marginal."""
-        members = [member.contents() for member in self._members]
-        # So that a checkpoint whose concepts are worded otherwise is not mixed with these.
-        wording = ["brief"] if self._labels is not None and self.concept is None else []
-        return self.name, members, list(self._index), *wording
+        return self.name, [member.contents() for member in self._members], list(self._index)
 
     def _cell(self, values: tuple[Any, ...], level: int) -> Cell:
         if self._labels is None:

@@ -1,6 +1,6 @@
 """A group's combination in few words: `education = Masters`, or `Garage = none`."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, final
@@ -22,7 +22,7 @@ from limette.neighborhoods.tabular.names import (
 from limette.neighborhoods.tabular.scale import Scale
 
 _DIGITS = 6
-_LONGEST = 72
+_MOST_ITEMS = 12
 # A value goes without saying if the lead's has it this often, in at least so many rows.
 _IMPLIED, _LEAST_ROWS = 0.95, 5
 _NONE_ON = "none of these"
@@ -67,12 +67,6 @@ class Labels:
         """Whether some of its flags encode a category."""
         return len(self._parts) < len(self._members)
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether it has nothing to shorten by: no lead, no block, and no name within names."""
-        names = [without_prefix(part.name, self._name) for part in self._parts]
-        return not self.has_lead and names == [member.name for member in self._members]
-
     def brief(self, values: Sequence[Any], room: int) -> Cell:
         """As many of the values as fit, so that other combinations may read the same."""
         cells = self._cells(values)
@@ -85,12 +79,9 @@ class Labels:
             return cells[0] if cells[0] is None else write(cells[0], _DIGITS)
         head = f"{write(cells[0], _DIGITS)} " if self.has_lead else ""
         items = [self._item(place, cells[place]) for place in shown[self.has_lead :]]
-        texts = (
-            f"{head}({', '.join([*items[:count], *['…'] * (count < len(items))])})"
-            for count in range(min(len(items), 12), -self.has_lead, -1)
-        )
         text = ""
-        for text in texts:
+        for count in range(min(len(items), _MOST_ITEMS), -self.has_lead, -1):
+            text = f"{head}({', '.join([*items[:count], *['…'] * (count < len(items))])})"
             if len(text) <= room:
                 break
         text = text.removesuffix(" (…)")
@@ -100,23 +91,13 @@ class Labels:
         """Words that no other combination has. `level` is -1 for one that the data lacks."""
         return self._spelled(values) if level < 0 else self._unique[level]
 
-    def within(self, level: int) -> Cell:
-        """`exact`, less the last items of a long list, and numbered if it then reads as another."""
-        return self._abridged.get(level, self._unique[level])
-
-    @cached_property
-    def _abridged(self) -> dict[int, str]:
-        found, uses = {}, Counter[str]()
-        room = _LONGEST - len(equation(self._name, "x"))
-        for level, text in self._unique.items():
-            if len(write(text)) > room and len(items := write(text).split(", ")) > 2:
-                ends = np.cumsum([len(item) + 2 for item in items])
-                kept = max(int(ends.searchsorted(room - len("and 10 more"))), 1)
-                start = f"{', '.join(items[:kept])} and {len(items) - kept} more"
-                start += ")" * (items[0][0] == "(")
-                uses[start] += 1
-                found[level] = start if uses[start] == 1 else f"{start} #{uses[start]}"
-        return found
+    def heading(self, values: Sequence[Any], exact: Cell, room: int) -> Cell:
+        """For one of many combinations: both of two parts, or else the lead, or what fits."""
+        if len(self._parts) <= 2:
+            return exact
+        if self.has_lead:
+            return self._cells(values)[0]
+        return exact if len(write(exact)) <= room else self.brief(values, room)
 
     @cached_property
     def _unique(self) -> dict[int, Cell]:

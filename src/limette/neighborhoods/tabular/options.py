@@ -106,7 +106,8 @@ class TableOptions:
         self.codes = frozenset(self._categorical)  # Those that the user said are codes.
         self.text = sorted(set(header.positions("text", [] if text is None else text)))
         held = [] if fixed is None else listed("fixed", fixed)
-        self.fixed = self._fixed(held, by_column=isinstance(groups, SuggestedGroups))
+        self.is_suggested = isinstance(groups, SuggestedGroups)
+        self.fixed = self._fixed(held, by_column=self.is_suggested)
         if isinstance(groups, SuggestedGroups):
             self._give_way(groups)
         self._categorical.update(*self.groups.values())

@@ -11,6 +11,8 @@ from limette.neighborhoods.tabular.patterns.variable import Codes, Variable
 _SCREENED_ROWS = 192
 _FEW_VALUES = 10
 _MOST_BANDS = 32
+# In fewer, correlated columns often have no overlap to give them away.
+_LEAST_ROWS = 100
 # For each column, so that thousands of rare flags cost no more than a few.
 _MOST_TRIED = 16
 
@@ -45,6 +47,8 @@ def _band(key: Variable, other: Variable, surprise: float) -> Pattern | None:
     used = used[lowest[used].argsort(kind="stable")]
     # No dirt is allowed, as a little overlap at the edges is just what correlation looks like.
     if len(used) < 2 or (highest[used[:-1]] >= lowest[used[1:]]).any():
+        return None
+    if len(keys) < _LEAST_ROWS and len(keys) > 2 * len(used):
         return None
     is_monotone = abs(np.sign(np.diff(used)).sum()) == len(used) - 1
     if other.size > _MOST_BANDS and not (is_monotone and other.ordered):

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from limette.arrays import Bools, Floats, Ints
+from limette.neighborhoods.tabular.patterns.association import is_polychoric, is_quasi_independent
 from limette.neighborhoods.tabular.patterns.pattern import LEAST_SHARE, Pattern
 from limette.neighborhoods.tabular.patterns.states import Crosstab, State
 from limette.neighborhoods.tabular.patterns.variable import Codes
@@ -18,7 +19,6 @@ _EMPTY, _THIN = 0.01, 0.25
 # The empty cells should hold so many rows, or in a small or large table such a share of them.
 _LEAST_ROWS, _SHARES = 150, (0.01, 0.1)
 _TREND = 0.7
-_MOST_MISFIT = 0.1
 _MOST_PAIRS = 2000
 
 
@@ -64,11 +64,14 @@ def _exclusion(crosstab: Crosstab, first: Ints, second: Ints, surprise: float) -
     tied = down.any(axis=1, keepdims=True) | across.any(axis=0)
     least = np.clip(_LEAST_ROWS, *np.multiply(_SHARES, crosstab.rows))
     mass = expected[empty & tied].sum()
-    if mass < least and _is_quasi_independent(observed, empty):
+    if mass < least and is_quasi_independent(observed, empty):
         mass = expected[empty].sum()
     # Nothing in one column wherever there is nothing in another is plain enough for less.
     are_absent = np.outer([s.is_absent for s in left], [s.is_absent for s in right])
     if mass < least and not ((down | across) & are_absent).any():
+        return None
+    # A spike beside a spread, such as 0 or an area, is no normal score cut into levels.
+    if not any(state.is_rest for state in (*left, *right)) and is_polychoric(observed, empty):
         return None
     return _pattern(left, right, empty, np.where(empty, expected, 0))
 
@@ -81,29 +84,16 @@ def _ties(observed: Floats, expected: Floats) -> Bools:
 
 
 def _is_trend(left: list[State], right: list[State], observed: Floats) -> bool:
-    """Whether two scales of numbers merely rise or fall together."""
-    sides = left, right
-    if not all(own[0].variable.ordered or own[0].variable.is_flag for own in sides):
-        return False
-    if all(own[0].variable.ordered <= 2 or any(s.is_rest for s in own) for own in sides):
-        return False
-    shares = observed / observed.sum()
-    scores = []
-    for margin in (shares.sum(axis=1), shares.sum(axis=0)):
-        ranks = np.arange(len(margin)) - margin @ np.arange(len(margin))
-        scores.append(ranks / (np.sqrt(margin @ ranks**2) or 1))
-    return bool(abs(scores[0] @ shares @ scores[1]) > _TREND)
-
-
-def _is_quasi_independent(observed: Floats, empty: Bools) -> bool:
-    """Whether the empty cells are all that ties the two, by iterative proportional fitting."""
-    fitted = (~empty).astype(np.float64)
-    for _ in range(20):
-        for axis in (0, 1):
-            wanted, sums = observed.sum(axis, keepdims=True), fitted.sum(axis, keepdims=True)
-            fitted *= wanted / np.maximum(sums, 1e-9)
-    noise = np.sqrt(fitted).sum() * 0.8
-    return bool(np.abs(observed - fitted).sum() - noise <= _MOST_MISFIT * observed.sum())
+    """Whether one is a scale of numbers that merely rises or falls along the other's levels."""
+    for own, table in ((left, observed), (right, observed.T)):
+        if own[0].variable.ordered > 2 and not any(state.is_rest for state in own):
+            shares = table[:, table.any(axis=0)] / table.sum()
+            margin = shares.sum(axis=1)
+            ranks = np.arange(len(margin)) - margin @ np.arange(len(margin))
+            # The correlation ratio, which needs no order in the other.
+            if ((ranks @ shares) ** 2 / shares.sum(axis=0)).sum() > _TREND**2 * margin @ ranks**2:
+                return True
+    return False
 
 
 def _pattern(left: list[State], right: list[State], empty: Bools, expected: Floats) -> Pattern:

@@ -35,7 +35,7 @@ def warning_on_patterns(table: DenseTable, still: Set[int]) -> str | None:
     names = table.features.names
     examples = [f"{names[own[0]]!r} with {names[own[1]]!r}" for own in list(counted)[:_NAMED]]
     return (
-        f"Some columns only occur in certain combinations, such as {' and '.join(examples)}. Each "
+        f"Some columns only occur in certain combinations, such as {', or '.join(examples)}. Each "
         "is varied on its own, so the weights rest on many rows that cannot exist. Try "
         'groups="auto", which moves them together.'
     )

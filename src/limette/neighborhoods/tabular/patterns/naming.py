@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from limette.neighborhoods.tabular.names import shared_prefix
 from limette.neighborhoods.tabular.patterns.pattern import Pattern
 
-_LONGEST_PAIR = 28
+_LONGEST_PAIR = 18  # It must leave room for two values in a figure's label.
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 # Words that many names share, and that say nothing of what they are about.
 _EMPTY_WORDS = frozenset(

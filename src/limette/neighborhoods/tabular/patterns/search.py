@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -25,22 +26,30 @@ from limette.neighborhoods.tabular.patterns.states import Crosstab
 from limette.neighborhoods.tabular.patterns.sums import sums
 from limette.neighborhoods.tabular.patterns.variable import Variable, read_variable
 from limette.neighborhoods.tabular.storage.frames import Frame
+from limette.neighborhoods.tabular.tally import Tally, tally
 from limette.threads import one_blas_thread
 
 MAX_COLUMNS = 2000
 _MOST_LEFT_OUT = 8
 
 
-def groups_in_frame(frame: Frame, options: TableOptions) -> SuggestedGroups:
-    """Before there is a table."""
-    columns = (read_variable(j, frame.columns[j], None, options) for j in _searched(options))
-    return _suggest(columns, options, len(frame.columns[0]))
+def groups_in_frame(
+    frame: Frame, options: TableOptions
+) -> tuple[SuggestedGroups, dict[int, Tally]]:
+    """Before there is a table, which can then be made from the same tallies."""
+    tallies = {}
+    for j in _searched(options):
+        own = tally(frame.columns[j], False)
+        tallies[j] = replace(own, codes=own.codes.astype(np.min_scalar_type(len(own.levels))))
+    columns = (read_variable(j, own, None, options) for j, own in tallies.items())
+    return _suggest(columns, options, len(frame.columns[0])), tallies
 
 
 def groups_in_table(table: DenseTable, options: TableOptions) -> SuggestedGroups:
     """The same, from what a table has kept, and whatever groups it has itself."""
     rows = {j: own for own, members in zip(table.rows, table.members, strict=True) for j in members}
-    columns = (read_variable(j, table.column(j)[1], rows[j], options) for j in _searched(options))
+    tallies = ((j, tally(table.column(j)[1], False)) for j in _searched(options))
+    columns = (read_variable(j, own, rows[j], options) for j, own in tallies)
     return _suggest(columns, options, len(table.rows[0]))
 
 

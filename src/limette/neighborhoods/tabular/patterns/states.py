@@ -97,7 +97,8 @@ def _states(variable: Variable) -> Iterator[State]:
         common = np.argsort(-variable.counts, kind="stable")[:3].tolist()
         # A filler, such as -1, "None" or the mean, is far commoner than any true value.
         fillers = [c for c in common[:2] if variable.counts[c] >= 3 * variable.counts[common[2]]]
-        zeros = np.flatnonzero(variable.numbers == 0).tolist()
+        # A zero in the middle of a scale is a value like its neighbours.
+        zeros = [end for end in (0, variable.ordered - 1) if variable.numbers[end] == 0]
         levels = sorted({*fillers, *zeros, variable.missing} - {-1})
         if levels:
             yield State(variable, tuple(levels), is_rest=True)

@@ -14,8 +14,7 @@ from limette.explanation.instances import Cell
 from limette.neighborhoods.tabular import cells
 from limette.neighborhoods.tabular.names import is_absence
 from limette.neighborhoods.tabular.options import TableOptions
-from limette.neighborhoods.tabular.storage.protocol import Column
-from limette.neighborhoods.tabular.tally import tally
+from limette.neighborhoods.tabular.tally import Tally
 
 Codes: TypeAlias = NDArray[np.unsignedinteger[Any]]
 
@@ -104,10 +103,9 @@ class Variable:
 
 
 def read_variable(
-    position: int, column: Column, rows: NDArray[np.integer[Any]] | None, options: TableOptions
+    position: int, counted: Tally, rows: NDArray[np.integer[Any]] | None, options: TableOptions
 ) -> Variable:
-    """From a whole column, or from its values and the one that each of the `rows` has."""
-    counted = tally(column, False)
+    """From the tally of a whole column, or of its values with the one that each row has."""
     ordered, size = len(counted.numbers), len(counted.levels)
     others = counted.levels.take(np.arange(ordered, size)).values()
     gaps = sum(map(cells.is_missing, others))
