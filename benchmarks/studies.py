@@ -51,6 +51,7 @@ STUDIES = {
     "prompts": Study((XQUAD,), ("context-cite", "captum", "torch", "transformers"), long=True),
     "what_if": Study((ADULT,), ("dice-ml", "xgboost"), long=True, within="questions", apart=True),
     "rules": Study((ADULT,), ("anchor-exp", "xgboost"), long=True, within="questions", apart=True),
+    "possible_rows": Study((ADULT, AMES), ()),
     "mixed": Study((CLOTHING,), (), timed=False),
     "series": Study((), ("lime", "shap", "aeon"), long=True, timed=False),
     "remote": Study((), ()),
