@@ -63,6 +63,26 @@ HEADLINES = (
         _down("Share of the time", "SmolLM2-135M-Instruct", "flan-t5-small"),
     ),
     Headline(
+        "what_if",
+        "Columns that the best what-if changes, and its speed, against dice-ml's random method",
+        "{} to its {}, {}× as fast",
+        _across(
+            "XGBoost, capital free, against dice-random",
+            "Best, Limette",
+            "Best, peer",
+            "Times faster",
+        ),
+    ),
+    Headline(
+        "rules",
+        "Rules whose precision holds on unseen rows, against anchor-exp",
+        "{} to its {}, from {} of its model calls",
+        (
+            *_down("Holds", "XGBoost, Limette", "XGBoost, anchor-exp"),
+            ("XGBoost", "Share of the inputs"),
+        ),
+    ),
+    Headline(
         "series",
         "Time series whose leading window overlaps a planted shape",
         "{} with the default fill, {} with zeros",

@@ -3,6 +3,7 @@
 import random
 import time
 import warnings
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,14 +45,14 @@ class Meter:
     def __init__(self, model):
         self._model = model
         self.classes_ = model.classes_
-        self.inputs = 0
+        self._cost = Counter(inputs=0, batches=0)
 
     def predict_proba(self, frame):
-        self.inputs += len(frame)
+        self._cost.update(inputs=len(frame), batches=1)
         return self._model.predict_proba(frame)
 
     def predict(self, frame):
-        self.inputs += len(frame)
+        self._cost.update(inputs=len(frame), batches=1)
         return self._model.predict(frame)
 
     def measure(self, ask, *arguments):
@@ -59,9 +60,9 @@ class Meter:
         # The peers draw from the global generators.
         random.seed(0)
         np.random.seed(0)  # noqa: NPY002
-        inputs, began = self.inputs, time.process_time()
+        self._cost, began = Counter(inputs=0, batches=0), time.process_time()
         answer = ask(*arguments)
-        return answer, {"inputs": self.inputs - inputs, "seconds": time.process_time() - began}
+        return answer, {**self._cost, "seconds": time.process_time() - began}
 
 
 def _classifiers(quick):

@@ -22,6 +22,7 @@ def _trials(subject, methods, quick):
             limits = setting.limits(row, subject.train)
             singles = judge.single_changes(row, limits)
             case = {"case": f"{subject.name}, {setting.name}", "row": number}
+            case["one call"] = meter.measure(meter.predict_proba, row)[1]["seconds"]
             for name, ask in askers.items():
                 (results, ending), cost = meter.measure(attempt, ask, row, limits)
                 verdict = judge.answer(row, limits, results, singles)

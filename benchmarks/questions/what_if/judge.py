@@ -52,6 +52,7 @@ class Judge:
             "valid": sum(valid),
             "kept": sum(kept),
             "good": len(good),
+            "different": len(set(map(frozenset, good))),
             "columns": sum(columns for columns, _ in sizes),
             "distance": sum(distance for _, distance in sizes),
             "best columns": best_columns,

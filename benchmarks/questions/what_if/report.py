@@ -25,6 +25,7 @@ def _outcomes(own):
         "Mean ms": f"{own['seconds'].mean() * 1000:,.0f}",
         "Median ms": f"{own['seconds'].median() * 1000:,.0f}",
         "Model inputs": f"{own['inputs'].mean():,.0f}",
+        "Batches": f"{own['batches'].mean():,.1f}",
     }
 
 
@@ -32,6 +33,7 @@ def _changes(own):
     return {
         "Columns": figure(_per(own, "columns", "good"), ".2f"),
         "Columns, best": figure(own["best columns"].mean(), ".2f"),
+        "Different": figure(own["different"][own["good"] > 0].mean(), ".1f"),
         "Needless": figure(_per(own, "needless", "good"), ".0%"),
         "Distance": figure(_per(own, "distance", "good"), ".2f"),
         "Distance, best": figure(own["best distance"].mean(), ".2f"),
@@ -56,6 +58,8 @@ def _against_peers(runs):
             "Only the peer": ((theirs["good"] > 0) & ~both).sum(),
             "Columns, Limette": figure(_per(ours, "columns", "good"), ".2f"),
             "Columns, peer": figure(_per(peer, "columns", "good"), ".2f"),
+            "Best, Limette": figure(ours["best columns"].mean(), ".2f"),
+            "Best, peer": figure(peer["best columns"].mean(), ".2f"),
             "Times faster": figure(peer["seconds"].mean() / ours["seconds"].mean(), ".1f"),
         }
         rows.append((f"{case}, against {method}", cells))
@@ -86,14 +90,17 @@ accepted, so a harder case fixes capital gain and loss too. Some of its rows may
 One judge puts every result to the model. A row is *solved* by a valid result within the limits.
 dice-ml raises an error when it finds nothing, and its genetic method can search without end. So a
 row has {SECONDS} seconds, and is unsolved after that. Times are the processor's for one row, on one
-thread. Each explainer is made beforehand and has answered once.
+thread. Each explainer is made beforehand and has answered once. To call a pipeline on one row takes
+{trials["one call"].median() * 1000:.0f} ms, which is the least that any batch costs.
 
 {outcomes}
 
 The next table is of the valid results within the limits. A row's *best* changes the fewest columns,
-and is the nearest of those. A result has a *needless* change if a part of it would do. *Distance*
-adds up each number's step, in standard deviations of its column, and 1 for each
-category. Limette aims at this distance, and dice-ml does not.
+and is the nearest of those. *Different* counts the sets of columns among a row's results: Limette
+never repeats one, so its later results often need more columns than its first. A result has a
+*needless* change if a part of it would do. *Distance* adds up each number's step, in standard
+deviations of its column, and 1 for each category. Limette aims at this distance, and
+dice-ml does not.
 
 Brute force tries each value of the training data, within the limits, in each column alone.
 *Nearest* counts the rows that it solves, and where the method's best is one change that is no
