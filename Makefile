@@ -27,7 +27,7 @@ test-floors:
 
 _test-floors: $(VENV)/.has-floors
 	$(PYTEST) tests/views tests/images tests/tables tests/exact tests/cli tests/release \
-		tests/text/test_sentences.py tests/text/test_tokens.py \
+		tests/questions tests/text/test_sentences.py tests/text/test_tokens.py \
 		tests/engine/test_every_explainer.py tests/sets/test_checkpoint*.py tests/sets/test_picks.py
 
 lint: $(VENV)/.has-lint

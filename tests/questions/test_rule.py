@@ -87,6 +87,7 @@ def test_parity_has_no_short_rule_and_says_so():
 def test_max_conditions_is_kept():
     rule = explainer(deciding(is_loyal)).rule(LOYAL, max_conditions=1)
     assert (len(rule.conditions), rule.found) == (1, False)
+    assert "max_conditions" in rule.warnings[0]
 
 
 def test_an_outcome_that_nearly_always_holds_needs_no_condition():
@@ -95,11 +96,13 @@ def test_an_outcome_that_nearly_always_holds_needs_no_condition():
     assert rule.covers(table(5)).all()
 
 
-def test_a_rare_outcome_gets_its_rule():
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_outcome_gets_its_whole_rule(seed):
     data = np.random.default_rng(0).integers(0, 10, (5000, 12))
     model = deciding(lambda rows: (rows[:, :4] >= 8).all(axis=1))
-    rule = limette.TabularExplainer(model, data, **CLASSES).rule([9] * 12)
-    assert ([own.name for own in rule.conditions], rule.found) == (["x0", "x1", "x2", "x3"], True)
+    rule = limette.TabularExplainer(model, data, **CLASSES).rule([9] * 12, seed=seed)
+    assert list(map(str, rule.conditions)) == ["x0 > 7", "x1 > 7", "x2 > 7", "x3 > 7"]
+    assert rule.found
 
 
 @pytest.mark.parametrize("kind", EVERY_KIND)

@@ -238,7 +238,7 @@ class Explanation:
         """
         if self._refit is None:
             raise _no_samples(f"explain(instance, target={label!r})")
-        return replace(self._refit(label), samples=self.samples)
+        return self._carried_to(self._refit(label))
 
     def refit(
         self,
@@ -272,8 +272,10 @@ class Explanation:
         changes = {name: value for name, value in given.items() if value is not ...}
         # The first release pickled a method of the evidence, and not the evidence itself.
         evidence: Any = getattr(self._refit, "__self__", self._refit)
-        refitted: Explanation = evidence.refit(self.target, changes)
-        return replace(refitted, samples=self.samples)
+        return self._carried_to(evidence.refit(self.target, changes))
+
+    def _carried_to(self, refitted: "Explanation") -> "Explanation":
+        return replace(refitted, samples=self.samples, what_ifs=self.what_ifs, rule=self.rule)
 
     def including(self, *answers: WhatIfs | Rule) -> "Explanation":
         """A copy whose page, text and JSON form also hold these results of `what_if` and `rule`.

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import final
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import RidgeCV
 
 from limette.arrays import Bools, Floats, Ints
 from limette.neighborhoods.space import Attribute, Levels
@@ -94,17 +94,14 @@ def _ridge(
     design = np.hstack([basis[own] for basis, own in zip(bases, bins, strict=True)])
     means = design.mean(axis=0)
     design -= means
-    gram, best = design.T @ design, None
-    for penalty in _PENALTIES:
-        solved = cho_solve(cho_factor(gram + penalty * np.eye(len(gram))), design.T)
-        weights, leverage = solved @ scores, np.einsum("ij,ji->i", design, solved)
-        misses = (scores - design @ weights) / (1 - leverage).clip(min=1e-6)
-        if best is None or misses @ misses < best[0]:
-            best = misses @ misses, weights, scores - misses
-    assert best is not None
+    # With a criterion named, it keeps the predictions and not their errors.
+    ridge = RidgeCV(
+        _PENALTIES, fit_intercept=False, scoring="neg_mean_squared_error", store_cv_results=True
+    ).fit(design, scores)
     ends = np.cumsum([basis.shape[1] for basis in bases])[:-1]
-    parts = zip(bases, np.split(best[1], ends), np.split(means, ends), strict=True)
-    return [(basis - mean) @ weights for basis, weights, mean in parts], best[2]
+    parts = zip(bases, np.split(ridge.coef_, ends), np.split(means, ends), strict=True)
+    effects = [(basis - mean) @ weights for basis, weights, mean in parts]
+    return effects, ridge.cv_results_[:, _PENALTIES.index(ridge.alpha_)]
 
 
 def _basis(attribute: Attribute) -> Floats:

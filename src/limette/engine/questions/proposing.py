@@ -1,5 +1,7 @@
 """Search the emulator for the widest short rule that is precise enough: a beam, then widening."""
 
+import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import final
 
@@ -15,6 +17,9 @@ _BEAM = 3
 _TRIED = 3
 # One more condition must add this share to a rule's worth.
 _LENGTH_COST = 0.04
+# To widen a rule, twice the errors that it aims at are worth this much of its worth's logarithm.
+# Or it would shrink to a sliver around the instance, for what is only the emulator's noise.
+_ERROR_COST = 3
 # A share among few samples is drawn towards the rule's own, as by this many more.
 _PRIOR_SAMPLES = 2
 
@@ -75,6 +80,10 @@ class Proposer:
             return True, self._worth(box)
         return False, precision - len(box) * 1e-3 + self._coverage(box) * 1e-3
 
+    def _merit(self, box: Box) -> float:
+        excess = max(0, self._aim - self.precision(box)) / (1 - self._aim)
+        return math.log(max(self._worth(box), sys.float_info.min)) - _ERROR_COST * excess
+
     def _worth(self, box: Box) -> float:
         """What it covers rightly less what it covers wrongly, so that an edge is the model's."""
         margin = max(2 * self.precision(box) - 1, self.precision(box) / 100)
@@ -98,9 +107,8 @@ class Proposer:
         errors = 1 - self.precision(())
 
         def yield_of(box: Box) -> float:
-            return float(np.log(errors / (1 - self.precision(box)))) / (
-                0.5 - np.log(self._coverage(box))
-            )
+            gain = np.log(errors / (1 - self.precision(box)))
+            return float(gain / (0.5 - np.log(self._coverage(box))))
 
         chosen = {frozenset(c[0] for c in box): box for box in sorted(boxes, key=yield_of)}
         efficient = sorted(chosen.values(), key=yield_of, reverse=True)[: _BEAM - 1]
@@ -139,7 +147,7 @@ class Proposer:
     def _widened(self, box: Box) -> Box:
         """Drop conditions and move their ends, for as long as that makes a better rule."""
         while True:
-            best = max([box, *(without(box, place) for place, _, _ in box)], key=self._rank)
+            best = max([box, *(without(box, place) for place, _, _ in box)], key=self._merit)
             for place, _, _ in best:
                 best = self._with_best_end(self._with_best_end(best, place, 0), place, 1)
             if best == box:
@@ -157,11 +165,13 @@ class Proposer:
             return with_condition(box, place, *((ends[0], end) if side else (end, ends[1])))
 
         # An open end reads better, so it wins a tie.
-        best = max([high if side else low, ends[side]], key=lambda end: self._rank(moved(end)))
+        best = max([high if side else low, ends[side]], key=lambda end: self._merit(moved(end)))
         stride = max(1, (high - low) // 8)
         while stride:
             near = [end for end in (best + stride, best - stride) if low <= end <= high]
-            better = max([best, *near], key=lambda end: self._rank(moved(end)))
+            floor = math.exp(self._merit(moved(best))) / (1 - _LENGTH_COST) ** len(box)
+            near = [end for end in near if self._coverage(moved(end)) > floor]
+            better = max([best, *near], key=lambda end: self._merit(moved(end)))
             best, stride = better, stride // 2 if better == best else stride
         return moved(best)
 

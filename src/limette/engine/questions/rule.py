@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import bdtr, betaincinv
 
 from limette.arrays import Bools
-from limette.engine.questions.boxes import Box, Samples, without
+from limette.engine.questions.boxes import Box, Sampler, without
 from limette.engine.questions.emulator import Emulator
 from limette.engine.questions.goals import Goal, Start, named_goal
 from limette.engine.questions.oracle import AUDITED, MOST_ENTRIES, RANDOM_MODEL, Oracle
 from limette.engine.questions.proposing import Proposer
+from limette.engine.questions.stretching import stretched
 from limette.errors import LimetteError
 from limette.explanation.rule import Rule
 from limette.neighborhoods.space import KEPT, Levels
@@ -21,7 +22,7 @@ from limette.threads import one_blas_thread
 # The first answers: at least so many, and so many for each attribute, up to a limit.
 _FIRST, _FIRST_EACH, _MOST_FIRST = 192, 8, 2048
 # Rounds of asking about the inputs that the emulator is least sure of, and their size.
-_LESSONS, _LESSON = 2, 64
+_LESSONS, _LESSON, _LESSON_EACH = 2, 64, 5
 _MOST_TESTS = 4
 _VIRTUAL = 1500
 # A proposal should fail this share as often as it may, so that a short test can pass it.
@@ -76,6 +77,8 @@ def find_rule(
     if search.was_cut and low < precision:
         option = "max_seconds" if oracle.is_late else "max_samples"
         warnings.append(f"The search was cut short, so a rule may exist. Raise {option}.")
+    elif low < precision and len(conditions) == length:
+        warnings.append("A longer rule may reach the precision. Try raising max_conditions.")
     if len(real) and _Test((), int(real.sum()), len(real)).interval[1] < precision <= low:
         warnings.append(
             "The rule is less precise on the real rows that it covers than on its samples, as "
@@ -125,7 +128,8 @@ class _RuleSearch:
     ) -> None:
         self._oracle, self._space, self._rng = oracle, oracle.space, rng
         self._precision, self._length = precision, length
-        self.attributes, self.was_cut = oracle.space.attributes(), False
+        self._sampler = sampler = Sampler(oracle.space, rng)
+        self.attributes, self._samples, self.was_cut = sampler.attributes, sampler.samples, False
         has_rows = oracle.space.covered(()) is not None
         self.real_rows = min(_REAL_ROWS, oracle.budget // 8) if has_rows else 0
         self._least = samples_to_show(precision, 0)
@@ -151,8 +155,8 @@ class _RuleSearch:
                     break
                 continue
             test = self._test(box, expected)
-            if test.interval[0] >= self._precision and self._passes_audit():
-                return test
+            if self._passes(test):
+                return self._stretched(test) if test.hits == test.size else test
             failed.append(test)
             aim = 1 - (1 - aim) * 0.7
         best = max(failed, key=lambda test: test.interval[0]).box if failed else box
@@ -165,9 +169,6 @@ class _RuleSearch:
     def _room(self) -> int:
         """Without what a last measurement, an audit and the real rows need."""
         return max(0, self._oracle.room - self._least - 2 * AUDITED - self.real_rows)
-
-    def _samples(self, count: int) -> Samples:
-        return Samples(self._space, self.attributes, count, self._rng)
 
     def _first_answers(self) -> None:
         """Half are drawn freely. Half keep part of the instance, whose outcome may be rare."""
@@ -195,7 +196,9 @@ class _RuleSearch:
     def _learn(self, emulator: Emulator, box: Box) -> None:
         """Ask about the doubtful inputs within the rule, and just outside it."""
         samples = self._samples(len(self._virtual.levels) // 2)
-        size = min(_LESSON, self._room // 4)
+        size = min(
+            max(_LESSON, _LESSON_EACH * len(emulator.places)), self._room // 4, len(samples.levels)
+        )
         shares = [(box, size // 2 if box else size)]
         shares += [(without(box, place), size // 2 // len(box)) for place, _, _ in box]
         chosen = []
@@ -222,6 +225,22 @@ class _RuleSearch:
             if len(answers) < len(block) or (~met).sum() > failures:
                 break
         return _Test(box, int(met.sum()), len(met))
+
+    def _passes(self, test: _Test) -> bool:
+        return test.interval[0] >= self._precision and self._passes_audit()
+
+    def _stretched(self, passed: _Test) -> _Test:
+        """A rule that never failed may be too narrow, as a rare outcome's often is."""
+
+        def holds(levels: Levels) -> bool:
+            has_room = self._room >= len(levels) + self._least
+            return has_room and self._ask(levels).sum() == len(levels)
+
+        box = stretched(passed.box, self._sampler, len(self._virtual.levels), holds)
+        if box == passed.box or self._room < self._least:
+            return passed
+        test = self._test(box, 1 - _SLACK * (1 - self._precision))
+        return test if self._passes(test) else passed
 
     def _measure(self, box: Box, count: int) -> _Test:
         met = self._ask(self._samples(count).under(box))

@@ -135,10 +135,7 @@ class RowSpace(Space):
         scale = self._scales[feature]
         fields = [field for field in self._fields[feature] if not field.is_own[level]]
         values = [field.value(level) for field in fields]
-        steps = [
-            Step(feature, f.scale.name, _apart(f.scale.cell(f.own), f.scale.cell(value)))
-            for f, value in zip(fields, values, strict=True)
-        ]
+        steps = [Step(feature, field.scale.name, _move(field, level)) for field in fields]
         if isinstance(scale, Group) and self._is_encoded(feature):
             texts = _apart(self._cell(feature), _label(scale, level))
             steps = [Step(feature, scale.name, texts)]
@@ -324,13 +321,21 @@ def _label(group: Group, level: int) -> Any:
     return group.cells([group.value_at(level)], np.array([level]))[0]
 
 
-def _apart(before: Any, after: Any) -> tuple[str, str]:
-    """Two cells as text, with enough digits to tell them apart."""
-    for digits in (6, 9, 12, 17):
-        texts = cells.write(before, digits), cells.write(after, digits)
-        if texts[0] != texts[1]:
+def _move(field: Field, level: int) -> tuple[str, str]:
+    """The next value of the data may not do, so the new one must not read as that."""
+    scale, code = field.scale, int(field.codes[level])
+    near = (at for at in (code - 1, code + 1) if 0 <= at < len(scale.levels))
+    return _apart(*map(scale.cell, (field.own, field.value(level), *map(scale.value_at, near))))
+
+
+def _apart(before: Any, after: Any, *others: Any) -> tuple[str, str]:
+    """Two cells as text, with enough digits to tell the second from all the rest."""
+    is_short = cells.write(after, 10) == cells.write(after, 14)  # Then it is written whole.
+    for digits in (10, 17) if is_short else (6, 7, 8, 10, 12, 17):
+        new = cells.write(after, digits)
+        if all(cells.write(other, digits) != new for other in (before, *others)):
             break
-    return texts
+    return cells.write(before, digits), new
 
 
 def _plain_label(label: Any) -> Any:

@@ -65,7 +65,7 @@ def _conditions(rule: Rule) -> list[Phrase]:
     for own in rule.conditions:
         words = f"segment {own.name}" if isinstance(own.name, int) else short(own.description, 100)
         phrases += [Phrase(" and "), Phrase(words, "label")]
-        kept += own.checks is None or own.checks[0].kind == "token"
+        kept += not own.checks or own.checks[0].kind == "token"
     # Columns come first, so whatever is merely kept ends the list.
     return phrases[1:] + [Phrase(f" {'is' if kept == 1 else 'are'} kept")] * bool(kept)
 
