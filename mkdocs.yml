@@ -15,6 +15,7 @@ nav:
       - images.md
       - series.md
       - prompts.md
+      - What-ifs and rules: what-if.md
       - models.md
       - exact.md
       - shapley.md

@@ -22,6 +22,13 @@ class Evidence:
         sentence: What holds, and in how many rows.
         share: Of rows whose columns are drawn independently, those that break it.
         left_out: Why its columns are in no group together, or None if they are.
+
+    Examples:
+        >>> import limette
+        >>> data = [[n % 7, n % 5, n % 7 + n % 5] for n in range(105)]
+        >>> (group,) = limette.TabularExplainer(sum, data).suggest_groups().groups
+        >>> group.evidence[0].kind
+        'sum'
     """
 
     kind: str
@@ -44,6 +51,13 @@ class SuggestedGroup:
         columns: In the table's order.
         evidence: The patterns that tie them, the surest first.
         share: Of independently drawn rows, those that break one of these.
+
+    Examples:
+        >>> import limette
+        >>> data = [[n % 7, n % 5, n % 7 + n % 5] for n in range(105)]
+        >>> (group,) = limette.TabularExplainer(sum, data).suggest_groups().groups
+        >>> group.columns
+        (0, 1, 2)
     """
 
     name: str

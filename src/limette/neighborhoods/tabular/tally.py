@@ -69,8 +69,11 @@ def _of_array(array: NDArray[Any], null: Bools) -> tuple[Kind, Ints, Floats]:
 
 def _of_objects(column: Column) -> tuple[Kind, Ints, Floats]:
     values = column.values()
-    seen: dict[Hashable, int] = {}
-    codes = np.array([seen.setdefault(key, len(seen)) for key in map(exact_key, values)], np.intp)
+    # These never equal each other, so they are their own keys, which is many times faster.
+    are_keys = set(map(type, values)) <= {str, bool, type(None)}
+    keys: list[Hashable] = values if are_keys else list(map(exact_key, values))
+    places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+    codes = np.fromiter(map(places.__getitem__, keys), np.intp, len(keys))
     distinct = [values[row] for row in representatives(codes)]
     kinds = {kind_of(value) for value in distinct if not is_missing(value)}
     kind = kinds.pop() if len(kinds) == 1 else "category"

@@ -28,7 +28,7 @@ def rule_section(rule: Rule) -> Section:
         rows=[(name, f"{_percent(share)} {words}") for name, words, share in rows],
         pictures=outcomes.spotlight(rule.original, rule._words, segments, "The parts to keep"),
         notes=[
-            f"Precision is how often the outcome is this {visible(rule._words.instance)}'s.",
+            "Precision is how often the outcome stays the same.",
             visible(rule._sampling),
             "This describes the model, and is no law of the world.",
         ],

@@ -100,7 +100,8 @@ def _lines(found: WhatIfs, result: WhatIf) -> str:
 
 def _line(found: WhatIfs, step: Step) -> str:
     if step.values is None:
-        return f"{short(step.name)}: {_off(found).split()[0]}"
+        verb = _off(found).split()[0]  # The lead says with what.
+        return f"{short(step.name)}: {'replaced' if verb == 'set' else verb}"
     before, after = (_isolated(short(value, 60)) for value in step.values)
     return f"{_isolated(short(step.name))}: {before} → {after}"
 
