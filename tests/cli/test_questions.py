@@ -103,6 +103,7 @@ def test_bad_flags_are_refused_before_any_work(run, ask, flags, message):
         (margin, ("--what-if", "--to", 5), "such as 10..20"),
         (margin, ("--rule",), "--within LOW..HIGH"),
         (churn, ("--what-if", "--change", "tenur"), "Did you mean 'tenure'"),
+        (churn, ("--what-if", "--keep", "tenur"), "--keep names 'tenur'"),
         (churn, ("--what-if", "--ranges", "age=up", "AGE=..50"), "twice"),
     ],
 )

@@ -103,15 +103,75 @@ def test_a_code_and_its_name_move_together():
     assert [own.changes for own in found] == [{"contract": "two years", "code": 2}]
 
 
+def test_a_name_that_a_group_shares_with_a_column_frees_only_that_column():
+    data = DATA.assign(code=DATA["contract"].map(CONTRACTS.index))
+    subject = explainer(data=data, groups={"contract": ["contract", "code"]})
+    found = subject.what_if(ROW | {"code": 0}, change=["contract"])
+    assert (len(found), found.model_calls) == (0, 1)
+    assert "contract cannot change without code" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("row", "limits", "warning"),
+    [
+        (ROW, {"ranges": {"tenure": (200, None)}}, "no value within its limits (tenure from 200)"),
+        (ROW | {"charges": np.nan}, {"ranges": {"charges": "up"}}, "the row's own is missing"),
+        (ROW, {"change": ["age"], "fixed": ["age"]}, "leave nothing that may change"),
+    ],
+)
+def test_a_limit_that_leaves_no_value_is_named(row, limits, warning):
+    found = explainer(lambda rows: churn(rows.fillna(90))).what_if(row, **limits)
+    assert any(warning in own for own in found.warnings)
+
+
+def test_a_list_of_other_values_needs_no_warning():
+    assert not explainer().what_if(ROW, ranges={"contract": ["two years"]}).warnings
+
+
+def garages():
+    """A year is missing where there is no garage, and once by mishap."""
+    rows = [("attached", 1990.0), ("detached", 1960.0), ("none", np.nan)] * 20
+    return pd.DataFrame([*rows, ("attached", np.nan)], columns=["kind", "year"])
+
+
+def test_in_a_group_a_value_goes_missing_only_where_another_says_why():
+    model = deciding(lambda rows: rows["year"].notna())
+    subject = explainer(model, garages(), groups={"garage": ["kind", "year"]})
+    row = garages().iloc[[0]]
+    assert subject.what_if(row)[0].changes["kind"] == "none"
+    assert not subject.what_if(row, ranges={"kind": ["attached", "detached"]})
+    assert list(subject.what_if(row, ranges={"year": {None}})[0].changes) == ["year"]
+
+
+@pytest.mark.parametrize(("limit", "expected"), [((2**60 + 7, None), [7]), ((0, 2**60 + 2), [])])
+def test_limits_hold_among_integers_that_floats_cannot_tell_apart(limit, expected):
+    data = pd.DataFrame({"number": [0, 5, *range(2**60, 2**60 + 9)]})
+    subject = explainer(deciding(lambda rows: rows["number"] < 2**60 + 3), data)
+    found = subject.what_if(data.iloc[[0]], ranges={"number": limit})
+    assert [own.changes["number"] - 2**60 for own in found] == expected
+
+
+def test_an_end_without_the_columns_time_zone_is_told_so():
+    data = pd.DataFrame({"at": pd.date_range("2024-01-01", periods=9, tz="Europe/Paris")})
+    subject = explainer(deciding(lambda rows: rows["at"].dt.day < 5), data)
+    with pytest.raises(limette.LimetteError, match="with its time zone"):
+        subject.what_if(data.iloc[[0]], ranges={"at": ("2024-01-03", None)})
+
+
+def as_enum(frame):
+    return pl.from_pandas(frame.astype(str)).cast(pl.Enum(list(frame["grade"].cat.categories)))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, as_enum, pa.Table.from_pandas])
 @pytest.mark.parametrize(
     ("limit", "expected"),
     [("up", ["high"]), ("down", []), (("low", "top"), ["high"]), (("top", None), ["top"])],
 )
-def test_an_ordered_category_has_a_direction_and_ends(limit, expected):
+def test_an_ordered_category_has_a_direction_and_ends(convert, limit, expected):
     order = ["low", "middle", "high", "top"]
     data = pd.DataFrame({"grade": pd.Categorical([*order, "high"], order, ordered=True)})
-    subject = explainer(deciding(lambda rows: rows["grade"] < "high"), data)
-    found = subject.what_if(data.iloc[[1]], ranges={"grade": limit})
+    model = deciding(lambda rows: np.isin(list(map(str, rows["grade"])), order[:2]))
+    found = explainer(model, convert(data)).what_if({"grade": "middle"}, ranges={"grade": limit})
     assert [own.changes["grade"] for own in found] == expected
 
 

@@ -191,8 +191,8 @@ def test_the_same_seed_gives_the_same_answer():
         ({"precision": 1}, "No number of samples"),
         ({"precision": 95}, "such as 0.95"),
         ({"max_conditions": 0}, "max_conditions"),
-        ({"max_samples": 100}, "max_samples=352"),
-        ({"target": "stays"}, "call what_if"),
+        ({"max_samples": 100}, "at least 352 inputs"),
+        ({"target": "stays"}, "ask for a what-if"),
     ],
 )
 def test_bad_options_are_refused(options, message):
@@ -204,3 +204,36 @@ def test_sparse_data_is_refused_with_the_cure():
     data = sparse.eye(5, format="csr")
     with pytest.raises(limette.LimetteError, match="toarray"):
         limette.TabularExplainer(lambda rows: [0.9] * rows.shape[0], data, **CLASSES).rule(data[0])
+
+
+@pytest.mark.parametrize("groups", [None, {"terms": ["contract", "paperless"]}])
+def test_what_the_explainer_holds_fixed_is_part_of_the_rule(groups, tmp_path):
+    model = deciding(lambda rows: ~is_loyal(rows))
+    rule = explainer(model, fixed=["contract", "paperless"], groups=groups).rule(LOYAL)
+    assert [str(own) for own in rule.conditions if own.feature is not None] == ["tenure > 30"]
+    expected = is_loyal(table()) & table()["paperless"]
+    assert (rule.coverage, rule.data_precision) == (expected.mean(), 1)
+    assert "two years" in " ".join(str(rule).split()).partition("the model predicts")[0]
+    rule.save(tmp_path / "rule.json")
+    assert (limette.load(tmp_path / "rule.json").covers(table()) == expected).all()
+
+
+def test_so_is_a_fixed_text():
+    model = deciding(lambda pairs: ["not" in pair["claim"] for pair in pairs])
+    pair = {"claim": "it is not so", "proof": "we looked twice"}
+    rule = limette.TextExplainer(model, fixed=["claim"], **CLASSES).rule(pair)
+    assert "If claim is unchanged, the model" in str(rule)
+    assert rule.covers([pair | {"proof": "none"}, pair | {"claim": "so"}]).tolist() == [True, False]
+
+
+def test_and_a_fixed_channel():
+    series = pd.DataFrame({"load": np.arange(12.0) % 5, "mode": np.arange(12.0) % 2})
+    model = deciding(lambda batch: [True] * len(batch))
+    rule = limette.SeriesExplainer(model, fixed=["mode"], **CLASSES).rule(series)
+    assert list(map(str, rule.conditions)) == ["mode is unchanged"]
+
+
+def test_integers_that_floats_cannot_tell_apart_share_a_bin():
+    data = table(200).assign(number=np.arange(200) + 2**60)
+    rule = explainer(deciding(lambda rows: ~is_loyal(rows)), data).rule(LOYAL | {"number": 2**60})
+    assert [own.name for own in rule.conditions] == ["tenure", "contract"]

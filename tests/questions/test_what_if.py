@@ -252,3 +252,9 @@ def test_bad_options_are_refused(model, options, message):
     subject = explainer(model) if model is churn else explainer(model, class_names=None)
     with pytest.raises(limette.LimetteError, match=message):
         subject.what_if(ROW, **options)
+
+
+def test_a_deadline_that_passes_during_the_first_call_is_told():
+    found = explainer().what_if(ROW, max_seconds=1e-9)
+    assert (len(found), found.complete) == (0, False)
+    assert "Raise max_seconds" in found.warnings[0]

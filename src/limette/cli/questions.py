@@ -17,6 +17,8 @@ from limette.engine.targets import Spelling
 _OF_RULES = ("within", "precision", "max_conditions")
 _NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _TO = ".."
+# The library's errors begin with the option that is at fault.
+_FLAGS = {"change": "--change", "fixed": "--keep", "ranges": "--ranges"}
 
 
 @final
@@ -41,6 +43,17 @@ class Questions:
         self, subject: Subject, instance: Any, explanation: Explanation
     ) -> Iterator[WhatIfs | Rule]:
         """One at a time, so that a failure costs none that came before."""
+        try:
+            yield from self._answers(subject, instance, explanation)
+        except LimetteError as error:
+            option, _, rest = str(error).partition(" ")
+            if option in _FLAGS:
+                error.args = (f"{_FLAGS[option]} {rest}",)
+            raise
+
+    def _answers(
+        self, subject: Subject, instance: Any, explanation: Explanation
+    ) -> Iterator[WhatIfs | Rule]:
         flags = self._flags
         shared = {name: subject.options[name] for name in ("max_samples", "max_seconds", "seed")}
         if flags.what_if:

@@ -36,7 +36,7 @@ class Condition:
     """One part of a rule. It prints as its description.
 
     Attributes:
-        feature: The position of its feature.
+        feature: The position of its feature. None for what the explainer holds fixed.
         name: The column, group, word, window or segment.
         description: For people, such as `tenure > 30`.
         checks: What `covers` tests. None for a part of a picture or a series.
@@ -49,7 +49,7 @@ class Condition:
         x0 > 30
     """
 
-    feature: int
+    feature: int | None
     name: str | int
     description: str
     checks: tuple[Check, ...] | None = field(repr=False)
@@ -78,7 +78,8 @@ class Rule(Finding):
     """Conditions that the instance meets, and under which the model's outcome holds.
 
     Attributes:
-        conditions: All must be met. There are none where the outcome nearly always holds.
+        conditions: All must be met. What the explainer holds fixed comes first, since no other
+            value of it was tried. There are none where the outcome nearly always holds.
         found: Whether `low` reaches the precision that was asked for. If not, this is the best
             rule that was tried, and not one to rely on.
         precision: The share of fresh samples that meet the rule in which the outcome held.
@@ -139,7 +140,11 @@ class Rule(Finding):
     def __repr__(self) -> str:
         from limette.render.formats import short
 
-        conditions = short(" and ".join(map(str, self.conditions)) or "no condition", 120)
+        texts = (
+            f"segment {own.name}" if isinstance(own.name, int) else own.description
+            for own in self.conditions
+        )
+        conditions = short(" and ".join(texts) or "no condition", 120)
         verdict = "" if self.found else f", short of {self.required:g}"
         return f"<Rule: {conditions}; precision {self.precision:.3f}{verdict}>"
 

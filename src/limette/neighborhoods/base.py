@@ -46,6 +46,7 @@ class Neighborhood(ABC):
         constant_output_cure: A sentence on what to try when the model's output never changes.
         poor_fit_cures: The explainer's options that might give a better surrogate.
         holds_data: Whether it holds other instances' values, which a result must not give away.
+        held: By name, what it never varies, with its value if that is a plain one.
         calls_spent: The model calls that it took to make. They count against a run's budget.
     """
 
@@ -58,6 +59,7 @@ class Neighborhood(ABC):
     constant_output_cure = "Check that the model reads what is being changed."
     poor_fit_cures: tuple[str, ...] = ()
     holds_data = False
+    held: tuple[tuple[str, Cell], ...] = ()
     calls_spent = 0
 
     @abstractmethod

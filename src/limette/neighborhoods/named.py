@@ -78,6 +78,8 @@ class NamedInputs(CompositeNeighborhood):
             )
         super().__init__(parts)
         self._inputs, self._members = dict(inputs), members
+        still = ((name, value) for name, value in inputs.items() if name not in self._varied)
+        self.held = tuple((name, _cell(name, own) if is_cell(own) else None) for name, own in still)
         self.design = text_design(self._features, kernel)
         self.input_bytes += sum(len(value) for value in inputs.values() if isinstance(value, str))
         varied = [neighborhood for neighborhood, _ in self._varied.values()]

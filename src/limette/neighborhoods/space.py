@@ -160,6 +160,14 @@ class Space:
         bins = np.append(np.zeros(self._fills, np.int8), np.int8(1))
         return [Attribute(at, bins, 0, partial(self._kept, at)) for at in self._switches]
 
+    def given(self) -> list[Condition]:
+        """What every sample shares with the instance, and so is part of any rule."""
+        found = []
+        for name, value in self.neighborhood.held:
+            checks = None if self.reading is None else (Check(name, "equals", value),)
+            found.append(Condition(None, name, f"{name} is unchanged", checks))
+        return found
+
     def draw(self, count: int, rng: np.random.Generator) -> Levels:
         """Samples that no rule holds back. Each number of features is as often off as another."""
         kept = rng.random((count, self.features), np.float32) < rng.random((count, 1))

@@ -37,7 +37,7 @@ def checked_rule(
         raise LimetteError(f"max_conditions may be at most {_MOST_CONDITIONS}, not {length:,}.")
     if calls < (least := 4 * samples_to_show(share, 0) + 64):
         raise LimetteError(
-            f"To find a rule and show a precision of {share:g} takes max_samples={least:,} at the "
-            f"least, and it is {calls:,}. Raise that, or lower precision."
+            f"To find a rule and show a precision of {share:g} takes at least {least:,} inputs, "
+            f"and the budget is {calls:,}. Allow more samples, or lower precision."
         )
     return share, length

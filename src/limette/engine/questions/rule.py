@@ -1,6 +1,7 @@
 """`rule`: learn an emulator, have it propose a rule, and test that on fresh samples."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple, final
 
@@ -15,8 +16,8 @@ from limette.engine.questions.oracle import AUDITED, MOST_ENTRIES, RANDOM_MODEL,
 from limette.engine.questions.proposing import Proposer
 from limette.engine.questions.stretching import stretched
 from limette.errors import LimetteError
-from limette.explanation.rule import Rule
-from limette.neighborhoods.space import KEPT, Levels
+from limette.explanation.rule import Condition, Rule
+from limette.neighborhoods.space import KEPT, Levels, in_brief
 from limette.threads import one_blas_thread
 
 # The first answers: at least so many, and so many for each attribute, up to a limit.
@@ -66,7 +67,8 @@ def find_rule(
     space, search = oracle.space, _RuleSearch(oracle, precision, length, rng)
     test = search.run()
     low, high = test.interval
-    conditions = tuple(search.attributes[at].condition(first, last) for at, first, last in test.box)
+    given = space.given()
+    conditions = (*given, *(search.attributes[at].condition(*ends) for at, *ends in test.box))
 
     covered, real = space.covered(conditions), np.zeros(0, bool)
     if covered is not None:
@@ -77,7 +79,7 @@ def find_rule(
     if search.was_cut and low < precision:
         option = "max_seconds" if oracle.is_late else "max_samples"
         warnings.append(f"The search was cut short, so a rule may exist. Raise {option}.")
-    elif low < precision and len(conditions) == length:
+    elif low < precision and len(test.box) == length:
         warnings.append("A longer rule may reach the precision. Try raising max_conditions.")
     if len(real) and _Test((), int(real.sum()), len(real)).interval[1] < precision <= low:
         warnings.append(
@@ -102,10 +104,15 @@ def find_rule(
         warnings=tuple(warnings),
         original=space.neighborhood.instance,
         _words=space.words,
-        _sampling=space.sampling,
+        _sampling=space.sampling + _on_given(given),
         _reading=space.reading,
         _find_tokens=space.find_tokens,
     )
+
+
+def _on_given(given: Sequence[Condition]) -> str:
+    names = in_brief([own.name for own in given])
+    return f" The explainer never varies {names}, which may not matter." * bool(given)
 
 
 def _goal(target: Any, start: Start) -> Goal:
@@ -113,8 +120,8 @@ def _goal(target: Any, start: Start) -> Goal:
     if not start.meets(goal):
         value = start.value(goal.shown(start.outputs, None))
         raise LimetteError(
-            f"The model's output here, {value:.4g}, does not meet target={target!r}, and a rule "
-            "says when an instance's own outcome holds. For the way to another, call what_if."
+            f"The model's output here, {value:.4g}, does not meet the target, and a rule says "
+            "when an instance's own outcome holds. For the way to another, ask for a what-if."
         )
     return goal
 

@@ -37,6 +37,8 @@ def find_what_ifs(
             break
 
     warnings = [*oracle.space.neighborhood.warnings, *allowed.warnings]
+    if not (allowed.moves or allowed.warnings):
+        warnings.append("The limits leave nothing that may change.")
     results = [_result(oracle, trials, own, checked, row) for row, own in enumerate(shown)]
     held = _confirmed(oracle, trials, found, checked) if found else []
     valid = [results[row] for row in held]
@@ -46,9 +48,11 @@ def find_what_ifs(
             "again, and smaller changes may do as well. Make the model steady if you can."
         )
     is_sure = oracle.reading == reading and not oracle.is_random
+    complete = is_sure and search.is_complete([found[row] for row in held])
+    was_cut = trials.was_cut or (oracle.is_late and bool(allowed.moves) and not (complete and held))
     if not all(oracle.reading == reading and is_minimal(trials, found[row]) for row in held):
         warnings.append(f"A result may hold changes that it does not need. {_cure(oracle)}")
-    elif trials.was_cut or oracle.reading != reading:
+    elif was_cut or oracle.reading != reading:
         warnings.append(f"The search was cut short, so it may have missed some. {_cure(oracle)}")
     goal, start = oracle.goal, oracle.start
     current = goal.shown(start.outputs, None)
@@ -60,7 +64,7 @@ def find_what_ifs(
         outcome=goal.outcome,
         current=current.label,
         prediction=start.value(current),
-        complete=is_sure and search.is_complete([found[row] for row in held]),
+        complete=complete,
         model_calls=oracle.calls,
         warnings=tuple(warnings),
         limits=tuple(allowed.limits),
@@ -76,8 +80,8 @@ def _goal(target: Any, start: Start) -> Goal:
     if start.meets(goal):
         value = start.value(goal.shown(start.outputs, None))
         raise LimetteError(
-            f"The model's output here, {value:.4g}, already meets target={target!r}, so nothing "
-            "needs to change. Ask for another outcome, or call rule to see when this one holds."
+            f"The model's output here, {value:.4g}, already meets the target, so nothing needs to "
+            "change. Ask for another outcome, or for a rule that says when this one holds."
         )
     return goal
 

@@ -41,8 +41,8 @@ class Allowance:
             if self._max_calls is not None and self._calls >= self._max_calls:
                 error = OutOfCallsError(
                     f"The model has had all {self._max_calls:,} calls that max_calls allows. Raise "
-                    'it, or ask for less with tolerance="ranking". With a cache, the answers so '
-                    "far are not paid for again."
+                    'it, or ask for less with max_samples, or for weights tolerance="ranking". '
+                    "With a cache, the answers so far are not paid for again."
                 )
                 raise give_up(error, on_everything=True)
             now = time.time()

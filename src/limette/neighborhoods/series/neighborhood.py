@@ -74,6 +74,7 @@ class SeriesNeighborhood(Neighborhood):
         self._by, self._filling = by, filling
         channels = len(instance.channels)
         self._varied = [channel for channel in range(channels) if channel not in instance.fixed]
+        self.held = tuple((instance.channels[channel], None) for channel in instance.fixed)
         count = len(names) * (1 if by == "window" else len(self._varied))
         check_feature_count(count, "Ask for fewer windows.")
         if filling.is_random:

@@ -28,8 +28,7 @@ class _Edge(NamedTuple):
 
 def of_column(feature: int, field: Field, counts: Ints) -> Attribute:
     """`counts` are those of the feature's levels."""
-    name = field.scale.name
-    equal = Condition(feature, name, _equation(field), (_equality(field),))
+    equal = equal_to_own(feature, field)
     if field.scale.kind == "category":
         return of_category(feature, field.is_own, field.codes, counts, equal)
     edges = _edges(field)
@@ -47,7 +46,7 @@ def of_group(
 ) -> Attribute:
     """All of its columns are as in the row."""
     is_own = np.logical_and.reduce([field.is_own for field in fields])
-    equal = Condition(feature, name, description, tuple(map(_equality, fields)))
+    equal = unchanged(feature, name, description, fields)
     return of_category(feature, is_own, np.arange(len(counts)), counts, equal)
 
 
@@ -61,16 +60,20 @@ def of_category(
     return Attribute(feature, np.append(bins, 0).astype(np.uint8), 0, partial(_constant, equal))
 
 
+def equal_to_own(feature: int | None, field: Field) -> Condition:
+    """The column is as in the row."""
+    scale = field.scale
+    return unchanged(feature, scale.name, scale.equation(scale.cell(field.own)), [field])
+
+
+def unchanged(feature: int | None, name: str, words: str, fields: Sequence[Field]) -> Condition:
+    """All these columns are."""
+    checks = (Check(own.position, "equals", cells.to_cell(own.own)) for own in fields)
+    return Condition(feature, name, words, tuple(checks))
+
+
 def _constant(condition: Condition, _first: int, _last: int) -> Condition:
     return condition
-
-
-def _equation(field: Field) -> str:
-    return field.scale.equation(field.scale.cell(field.own))
-
-
-def _equality(field: Field) -> Check:
-    return Check(field.position, "equals", cells.to_cell(field.own))
 
 
 def _interval(
@@ -110,6 +113,7 @@ def _edges(field: Field) -> list[_Edge]:
         near = own + np.outer((-1, 1), 4 ** np.arange(5)).ravel()
         marks = np.concatenate([ends.searchsorted(shares * ends[-1]), by_value, near, [own]])
         marks = np.unique(marks.clip(0, len(numbers) - 1))
+    marks = marks[np.unique(numbers[marks], return_index=True)[1]]  # Huge integers share floats.
     if not isinstance(scale.value_at(0), int | float):
         values = scale.levels.take(marks[:-1]).values()
         texts = (cells.write(cells.to_cell(value)) for value in values)

@@ -13,6 +13,8 @@ from limette.neighborhoods.tabular.scale import Scale
 
 # None, NaN and the like are levels of their own, and come last.
 _SPELLINGS_OF_MISSING = 4
+# From here on, several integers share a float.
+_EXACT_INTEGERS = 2**53
 
 
 @final
@@ -61,8 +63,17 @@ class Field:
             return self.is_missing
         number = cells.measure(value, self.scale.kind)
         if math.isfinite(number):
-            return np.asarray(self.numbers == number)
+            return np.asarray(self.offsets(value, number) == 0)
         return np.asarray(self.codes == self.scale.find(value))
+
+    def offsets(self, value: Any, number: float) -> Floats:
+        """Each level less a value, which measures as `number`. The sign is always exact."""
+        offsets = self.numbers - number
+        if self.scale.kind == "number" and abs(number) >= _EXACT_INTEGERS:
+            for code in np.unique(self.codes[offsets == 0]).tolist():
+                own = self.scale.value_at(code)
+                offsets[self.codes == code] = (own > value) - (own < value)
+        return offsets
 
     @cached_property
     def steps(self) -> Floats:

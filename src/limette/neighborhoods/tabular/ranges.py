@@ -19,7 +19,7 @@ _FLAG_LEVELS = 3
 
 
 class Range(NamedTuple):
-    """The levels within it, its words, and whether it holds the row's own value."""
+    """The levels within it, its words, and whether the row lies between its ends, if it has any."""
 
     inside: Bools
     words: str
@@ -40,7 +40,7 @@ def column_range(field: Field, given: Any) -> Range:
     are_ends = field.scale.kind != "category"
     if not are_ends and isinstance(given, tuple) and len(values) == 2:
         # Two words may be meant as a list, unless the column has an order for them to be ends in.
-        are_ends = _is_ranked(field) or not all(isinstance(value, str) for value in values)
+        are_ends = bool(_ranks(field)) or not all(isinstance(value, str) for value in values)
     elif not are_ends and len(values) == 2 and _flag_numbers(field) is not None:
         are_ends = not all(field.equals(value).any() for value in values)
     if not are_ends or isinstance(given, Set | range):
@@ -53,7 +53,7 @@ def column_range(field: Field, given: Any) -> Range:
     return _between(field, *values)
 
 
-def group_range(name: str, labels: Sequence[Any], own: Any, given: Any) -> Range:
+def group_range(name: str, labels: Sequence[Any], given: Any) -> Range:
     """From a collection of a group's values, as the views write them."""
     is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
     values = list(given) if is_list else [given]
@@ -64,13 +64,19 @@ def group_range(name: str, labels: Sequence[Any], own: Any, given: Any) -> Range
                 f"as [{labels[0]!r}], or name one of its columns.{did_you_mean(value, labels)}"
             )
     inside = np.array([label in values for label in labels])
-    return Range(inside, _only(name, values), own in values)
+    return Range(inside, _only(name, values))
 
 
 def _direction(field: Field, direction: str) -> Range:
-    places, own = _places(field)
-    inside = places >= own if direction == "up" else places <= own
+    offsets = _offsets(field, field.own, _places(field)[1])
+    inside = offsets >= 0 if direction == "up" else offsets <= 0
     return Range(inside, f"{field.scale.name} may only {_DIRECTIONS[direction]}")
+
+
+def _offsets(field: Field, value: Any, place: float) -> Floats:
+    """How far each level comes after a value, which has that place in the column's order."""
+    is_measured = field.scale.kind != "category"
+    return field.offsets(value, place) if is_measured else _places(field)[0] - place
 
 
 def _places(field: Field) -> tuple[Floats, float]:
@@ -79,23 +85,19 @@ def _places(field: Field) -> tuple[Floats, float]:
         return field.numbers, field.own_number
     if (flags := _flag_numbers(field)) is not None:
         return flags[field.codes], _as_number(field.own)
-    if not _is_ranked(field):
+    if not _ranks(field):
         raise LimetteError(
             f"ranges gives a direction or two ends for {field.scale.name!r}, whose values have no "
             "order. Give a list of the values that are allowed."
         )
-    codes = field.scale.levels.native.codes
-    return np.where(codes < 0, np.nan, codes)[field.codes], _rank(field, field.own)
+    ranks = _ranks(field)
+    places = np.array([ranks.get(value, math.nan) for value in field.scale.levels.values()])
+    return places[field.codes], ranks.get(field.own, math.nan)
 
 
-def _is_ranked(field: Field) -> bool:
-    """As a pandas category may be."""
-    return bool(getattr(field.scale.levels.native, "ordered", False))
-
-
-def _rank(field: Field, value: Any) -> float:
-    order = field.scale.levels.native.categories
-    return float(order.get_loc(value)) if value in order else math.nan
+def _ranks(field: Field) -> dict[Any, float]:
+    """Empty unless its dtype is a category with an order."""
+    return {value: float(rank) for rank, value in enumerate(field.scale.levels.ranking())}
 
 
 def _flag_numbers(field: Field) -> Floats | None:
@@ -115,7 +117,7 @@ def _as_number(value: Any) -> float:
 
 
 def _between(field: Field, low: Any, high: Any) -> Range:
-    name, (places, own) = field.scale.name, _places(field)
+    name, own = field.scale.name, _places(field)[1]
     least, most = _end(field, low, -math.inf), _end(field, high, math.inf)
     if least > most:
         raise LimetteError(f"ranges gives {name!r} the ends {low!r} and {high!r}. Swap them.")
@@ -125,7 +127,8 @@ def _between(field: Field, low: Any, high: Any) -> Range:
         if math.isfinite(number)
     ]
     words = name + ("".join(ends) or " free")
-    return Range((places >= least) & (places <= most), words, bool(least <= own <= most))
+    inside = (_offsets(field, low, least) >= 0) & (_offsets(field, high, most) <= 0)
+    return Range(inside, words, bool(least <= own <= most))
 
 
 def _end(field: Field, end: Any, open_end: float) -> float:
@@ -133,24 +136,25 @@ def _end(field: Field, end: Any, open_end: float) -> float:
         return open_end
     scale = field.scale
     if scale.kind == "time":
-        number = cells.measure(scale.accept(end), "time")
-    elif _is_ranked(field):
-        number = _rank(field, end)
+        number = cells.measure(cells.as_time(end, scale.value_at(0)), "time")
+    elif ranks := _ranks(field):
+        number = ranks.get(end, math.nan)
     else:
         number = _as_number(end)
         # Rounded as the column's own values were, so that 0.1 is within (0.1, 0.2) as a float32.
         if isinstance(scale.value_at(0), float) and (rounded := held(scale.levels, [number])):
             number = _as_number(rounded.values()[0])
     if math.isnan(number):
+        zone = ", with its time zone" * bool(getattr(scale.value_at(0), "tzinfo", None))
         raise LimetteError(
             f"ranges gives {scale.name!r} the end {end!r}, but it holds values such as "
-            f"{scale.value_at(0)!r}. Give such a value, or None for an open end."
+            f"{scale.value_at(0)!r}. Give such a value{zone}, or None for an open end."
         )
     return number
 
 
 def _among(field: Field, values: list[Any]) -> Range:
-    scale, inside, holds_own = field.scale, np.zeros(len(field.codes), bool), False
+    scale, inside = field.scale, np.zeros(len(field.codes), bool)
     known = [] if scale.kind != "category" else scale.levels.values()
     by_name = {cells.write(scale.cell(value)): value for value in known}  # As the views show them.
     for given in values:
@@ -163,11 +167,11 @@ def _among(field: Field, values: list[Any]) -> Range:
                 f"ranges allows {given!r} for {scale.name!r}, but the data has no such value."
                 + did_you_mean(given, by_name)
             )
-        inside, holds_own = inside | found, holds_own or is_own
+        inside |= found
     texts = [cells.write(cells.to_cell(value)) for value in values]
     ordered = texts if scale.kind == "category" else sorted(texts, key=lambda t: (len(t), t))
-    return Range(inside, _only(scale.name, ordered), holds_own)
+    return Range(inside, _only(scale.name, ordered))
 
 
 def _only(name: str, values: Sequence[Any]) -> str:
-    return f"{name} only {in_brief(values, 'or')}"
+    return f"{name} only to {in_brief(values, 'or')}"

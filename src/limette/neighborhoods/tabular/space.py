@@ -17,7 +17,6 @@ from limette.neighborhoods.space import (
     Attribute,
     Changed,
     Levels,
-    Moves,
     Space,
     in_brief,
     limits_in_words,
@@ -27,6 +26,7 @@ from limette.neighborhoods.tabular import attributes, cells
 from limette.neighborhoods.tabular.dense import DenseTable
 from limette.neighborhoods.tabular.field import Field
 from limette.neighborhoods.tabular.group import Group
+from limette.neighborhoods.tabular.moves import Limited, is_encoded
 from limette.neighborhoods.tabular.neighborhood import RowNeighborhood
 from limette.neighborhoods.tabular.partial import PartialRow, PartialTable
 from limette.neighborhoods.tabular.ranges import Range, column_range, group_range
@@ -34,6 +34,8 @@ from limette.neighborhoods.tabular.scale import Scale
 from limette.neighborhoods.tabular.sparse import SparseTable
 from limette.neighborhoods.text.tokens import token_finder
 from limette.sampling.perturbations import Perturbations
+
+_STUCK_LISTED = 4
 
 
 def row_space(table: DenseTable | PartialTable | SparseTable, neighborhood: Any) -> "RowSpace":
@@ -79,12 +81,20 @@ class RowSpace(Space):
             "A sample is a row of the data, in which each value that fails the rule is replaced "
             "by one of its column's that meets it."
         )
-        drawn = set(self._drawn)
-        own = [scale.name for at, scale in enumerate(self._row.scales) if at not in drawn]
-        if own:
-            words += f" It always has this row's {in_brief(own)}"
-            words += ", with other words removed at random." if self._switches else "."
+        if self._switches:
+            words += " Its texts are this row's, with other words removed at random."
         return words
+
+    def given(self) -> list[Condition]:
+        found = []
+        for own in sorted(set(range(len(self._row.scales))) - set(self._drawn)):
+            scale, fields = self._row.scales[own], self._fields_of(own)
+            if isinstance(scale, Group) and scale.concept is None:
+                words = scale.equation(self._row.instance.values[own])
+                found.append(attributes.unchanged(None, scale.name, words, fields))
+            elif fields[0].position not in self._varied_columns:
+                found += [attributes.equal_to_own(None, field) for field in fields]
+        return found
 
     def inputs(self, levels: Levels) -> Any:
         quantiles = np.where(levels == KEPT, np.nan, 0.5)
@@ -100,17 +110,20 @@ class RowSpace(Space):
         wanted, held = names_in("change", change), names_in("fixed", fixed)
         free = None if wanted is None else self._columns("change", wanted)
         still = self._columns("fixed", held or [])
-        within, warnings = self._ranges(ranges), []
-        moves = []
-        for feature, fields in enumerate(self._fields):
-            closed = [
-                f.position in still or (free is not None and f.position not in free) for f in fields
-            ]
-            if not all(closed):
-                moves.append(self._moves(feature, closed, within.get(feature, {})))
+        closed = still | (set() if free is None else set(range(self._header.width)) - free)
+        within = self._ranges(ranges)
+        limited = {
+            feature: Limited(scale, fields, closed, within.get(feature, {}))
+            for feature, (scale, fields) in enumerate(zip(self._scales, self._fields, strict=True))
+            if any(field.position not in closed for field in fields)
+        }
+        moves = [own.moves(feature) for feature, own in limited.items()]
+        stuck = [limited[own.feature] for own in moves if not len(own.levels)]
         words = [None if n is None else self._words_in(n) for n in (wanted, held)]
         moves = [own for own in moves if len(own.levels)]
         moves += self._switch_moves(words[0], words[1], 0)
+        stuck = [own for own in stuck if own.within or free is not None or not moves]
+        warnings = [own.why_stuck() for own in stuck[:_STUCK_LISTED]]
 
         ranged = [own for by_column in within.values() for own in by_column.values()]
         if outside := [own.words for own in ranged if not own.holds_own]:
@@ -136,7 +149,7 @@ class RowSpace(Space):
         fields = [field for field in self._fields[feature] if not field.is_own[level]]
         values = [field.value(level) for field in fields]
         steps = [Step(feature, field.scale.name, _move(field, level)) for field in fields]
-        if isinstance(scale, Group) and self._is_encoded(feature):
+        if isinstance(scale, Group) and is_encoded(scale, self._fields[feature]):
             texts = _apart(self._cell(feature), _label(scale, level))
             steps = [Step(feature, scale.name, texts)]
         names = (field.scale.name for field in fields)
@@ -152,7 +165,7 @@ class RowSpace(Space):
             if isinstance(scale, Group) and scale.concept is None:
                 words = scale.equation(self._cell(feature))
                 found.append(attributes.of_group(feature, scale.name, words, fields, counts))
-            if not self._is_encoded(feature):
+            if not is_encoded(scale, fields):
                 found += [attributes.of_column(feature, field, counts) for field in fields]
         return found + super().attributes()
 
@@ -211,18 +224,17 @@ class RowSpace(Space):
     @cached_property
     def _fields(self) -> list[list[Field]]:
         """Each drawn feature's columns."""
-        found = []
-        for own, scale in zip(self._drawn, self._scales, strict=True):
-            value = self._row.value(own)
-            if isinstance(scale, Scale):
-                codes = np.arange(len(scale.levels))
-                found.append([Field(self._positions[scale.name], scale, codes, value)])
-                continue
-            assert isinstance(self._table, DenseTable)
-            members = self._table.members[own]
-            columns = zip(members, map(self._table.column, members), value, strict=True)
-            found.append([Field(j, s, s.locate(c.values())[0], v) for j, (s, c), v in columns])
-        return found
+        return list(map(self._fields_of, self._drawn))
+
+    def _fields_of(self, own: int) -> list[Field]:
+        """By the feature's place among all the row's."""
+        scale, value = self._row.scales[own], self._row.value(own)
+        if isinstance(scale, Scale):
+            return [Field(self._positions[scale.name], scale, np.arange(len(scale.levels)), value)]
+        assert isinstance(self._table, DenseTable)
+        members = self._table.members[own]
+        columns = zip(members, map(self._table.column, members), value, strict=True)
+        return [Field(j, s, s.locate(c.values())[0], v) for j, (s, c), v in columns]
 
     @cached_property
     def _varied_columns(self) -> set[int]:
@@ -232,10 +244,10 @@ class RowSpace(Space):
 
     @cached_property
     def _groups(self) -> dict[Any, list[int]]:
-        """The columns of each, by its name."""
+        """The columns of each, by its name. A name that a column has too means just that column."""
         members = self._table.members if isinstance(self._table, DenseTable) else []
         scales = enumerate(self._row.scales)
-        return {scale.name: members[at] for at, scale in scales if isinstance(scale, Group)}
+        return {own.name: members[at] for at, own in scales if own.name not in self._positions}
 
     def _columns(self, option: str, names: list[Any]) -> set[int]:
         """A group's name stands for all its columns. A text's words are no columns."""
@@ -266,7 +278,7 @@ class RowSpace(Space):
         fields = {f.position: (at, f) for at, own in enumerate(self._fields) for f in own}
         found: dict[int, dict[int | None, Range]] = {}
         for name, given in (ranges or {}).items():
-            is_group = name in self._groups and name not in self._positions
+            is_group = name in self._groups
             position = (
                 self._groups[name] if is_group else self._header.positions("ranges", [name])
             )[0]
@@ -277,44 +289,14 @@ class RowSpace(Space):
             feature, field = fields[position]
             if isinstance(scale := self._scales[feature], Group) and is_group:
                 labels = [_label(scale, level) for level in range(len(field.codes))]
-                own = group_range(name, labels, self._cell(feature), given)
+                own = group_range(name, labels, given)
             else:
                 own = column_range(field, given)
             found.setdefault(feature, {})[None if is_group else position] = own
         return found
 
-    def _moves(self, feature: int, closed: list[bool], within: dict[int | None, Range]) -> Moves:
-        scale, fields = self._scales[feature], self._fields[feature]
-        is_open = ~np.logical_and.reduce([field.is_own for field in fields])
-        if None in within:
-            is_open &= within[None].inside
-        for field, is_closed in zip(fields, closed, strict=True):
-            if is_closed:
-                is_open &= field.is_own
-            elif field.position in within:
-                is_open &= field.is_own | within[field.position].inside
-        if not within:  # Only a list in `ranges` lets a value go missing.
-            is_open &= ~np.logical_and.reduce([_is_void(field) for field in fields])
-        levels, steps = np.flatnonzero(is_open), np.sum([field.steps for field in fields], axis=0)
-        if isinstance(scale, Scale) and scale.kind != "category":
-            return Moves(feature, levels, steps[levels], is_ordered=True)
-        if self._is_encoded(feature):
-            steps = np.ceil(steps / 2)  # One category's flag goes off, and another's on.
-        levels = levels[np.lexsort((-scale.marginal.counts[levels], steps[levels]))]
-        return Moves(feature, levels, steps[levels])
-
-    def _is_encoded(self, feature: int) -> bool:
-        """Whether it is a group of flags that stand for a category."""
-        scale, fields = self._scales[feature], self._fields[feature]
-        are_flags = all(len(field.scale.levels) <= 2 for field in fields)
-        return isinstance(scale, Group) and scale.concept is None and are_flags
-
     def _cell(self, feature: int) -> Any:
         return self._row.instance.values[self._drawn[feature]]
-
-
-def _is_void(field: Field) -> Bools:
-    return field.is_missing if field.scale.kind == "category" else np.isnan(field.numbers)
 
 
 def _label(group: Group, level: int) -> Any:
@@ -330,12 +312,19 @@ def _move(field: Field, level: int) -> tuple[str, str]:
 
 def _apart(before: Any, after: Any, *others: Any) -> tuple[str, str]:
     """Two cells as text, with enough digits to tell the second from all the rest."""
-    is_short = cells.write(after, 10) == cells.write(after, 14)  # Then it is written whole.
-    for digits in (10, 17) if is_short else (6, 7, 8, 10, 12, 17):
+    for digits in _digits(after):
         new = cells.write(after, digits)
         if all(cells.write(other, digits) != new for other in (before, *others)):
             break
-    return cells.write(before, digits), new
+    # The row's own value reads the same in every result, unless it would pass for the new one.
+    fewest = _digits(before)[0]
+    is_apart = cells.write(before, fewest) != cells.write(after, fewest)
+    return cells.write(before, fewest if is_apart else digits), new
+
+
+def _digits(cell: Any) -> tuple[int, ...]:
+    is_short = cells.write(cell, 10) == cells.write(cell, 14)  # Then it is written whole.
+    return (10, 17) if is_short else (6, 7, 8, 10, 12, 17)
 
 
 def _plain_label(label: Any) -> Any:

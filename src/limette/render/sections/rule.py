@@ -20,7 +20,11 @@ def rule_section(rule: Rule) -> Section:
     if rule.data_precision is not None:
         real = f"of {rule.data_rows:,} of those rows, as they are"
         rows.append(("Real precision", real, rule.data_precision))
-    segments = {own.feature: own.name for own in rule.conditions if isinstance(own.name, int)}
+    segments = {
+        own.feature: own.name
+        for own in rule.conditions
+        if own.feature is not None and isinstance(own.name, int)
+    }
     return Section(
         title="When it holds",
         lead=_lead(rule),
@@ -65,7 +69,7 @@ def _conditions(rule: Rule) -> list[Phrase]:
     for own in rule.conditions:
         words = f"segment {own.name}" if isinstance(own.name, int) else short(own.description, 100)
         phrases += [Phrase(" and "), Phrase(words, "label")]
-        kept += not own.checks or own.checks[0].kind == "token"
+        kept += own.feature is not None and (not own.checks or own.checks[0].kind == "token")
     # Columns come first, so whatever is merely kept ends the list.
     return phrases[1:] + [Phrase(f" {'is' if kept == 1 else 'are'} kept")] * bool(kept)
 

@@ -120,9 +120,10 @@ def _notes(found: WhatIfs) -> list[str]:
     if found.limits:
         notes.append(f"Limits: {'; '.join(short(limit, 200) for limit in found.limits)}.")
     tried = f"The search tried {counted(found.model_calls, 'input')}"
-    if not found:
-        singles = "No single change is enough, but a combination" if found.complete else "A change"
-        notes.append(f"{tried}. {singles} that it did not try may be.")
+    if not found and found.complete:
+        notes.append(f"{tried}. No single change is enough. It never tries all combinations.")
+    elif not found:
+        notes.append(f"{tried}. A change that it did not try may be enough.")
     elif not found.complete:
         notes.append(f"{tried}, and not every single change, so a smaller one may exist.")
     return notes

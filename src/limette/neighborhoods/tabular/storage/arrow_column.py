@@ -53,6 +53,10 @@ class ArrowColumn:
         null = self.native.is_null()
         return filled.to_numpy(zero_copy_only=False), null.to_numpy(zero_copy_only=False)
 
+    def ranking(self) -> list[Any]:
+        is_ranked = self.is_categorical and self.native.type.ordered
+        return list(self.native.dictionary.to_pylist()) if is_ranked else []
+
     def take(self, positions: Ints) -> Column:
         if self._is(*_VIEWS):
             copy = self.native.cast("large_binary")

@@ -34,6 +34,9 @@ class NumpyColumn:
     def ordered(self) -> tuple[NDArray[Any], Bools] | None:
         return (self.native, np.isnan(self.native)) if self.native.dtype.kind in "iufmM" else None
 
+    def ranking(self) -> list[Any]:
+        return []
+
     def take(self, positions: Ints) -> Column:
         return NumpyColumn(self.native.take(positions))
 

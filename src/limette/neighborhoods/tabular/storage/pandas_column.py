@@ -72,6 +72,10 @@ class PandasColumn:
             return array.to_numpy(f"{dtype.kind}8[{array.unit}]"), array.isna()
         return None
 
+    def ranking(self) -> list[Any]:
+        dtype = self.native.dtype
+        return list(dtype.categories) if getattr(dtype, "ordered", False) else []
+
     def take(self, positions: Ints) -> Column:
         return PandasColumn(self.native.take(positions))
 

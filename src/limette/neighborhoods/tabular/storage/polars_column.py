@@ -60,6 +60,12 @@ class PolarsColumn:
             return series.to_numpy(), series.is_null().to_numpy()
         return None
 
+    def ranking(self) -> list[Any]:
+        import polars as pl
+
+        dtype = self.native.dtype
+        return list(dtype.categories) if isinstance(dtype, pl.Enum) else []
+
     def take(self, positions: Ints) -> Column:
         return PolarsColumn(self.native.gather(positions))
 

@@ -27,6 +27,9 @@ class Column(Protocol):
     def ordered(self) -> tuple[NDArray[Any], Bools] | None:
         """Numbers or times as NumPy's, and which are null. None for other dtypes."""
 
+    def ranking(self) -> list[Any]:
+        """Its dtype's categories from first to last, if the dtype says that they have an order."""
+
     def take(self, positions: Ints) -> "Column":
         """The values at these positions, in memory that a model may overwrite."""
 
