@@ -66,12 +66,14 @@ def test_a_rule_holds_on_rows_that_it_never_saw(seed):
 
 
 def test_the_interval_is_clopper_and_pearsons():
-    rule = explainer().rule(ROW, precision=0.8)
-    hits = round(rule.precision * rule.samples)
-    assert (rule.low, rule.high) == pytest.approx(
-        stats.binomtest(hits, rule.samples).proportion_ci()
-    )
-    assert 0.8 <= rule.low < rule.precision < 1
+    rules = [explainer().rule(ROW, precision=0.8, seed=seed) for seed in range(5)]
+    for rule in rules:
+        hits = round(rule.precision * rule.samples)
+        assert (rule.low, rule.high) == pytest.approx(
+            stats.binomtest(hits, rule.samples).proportion_ci()
+        )
+        assert 0.8 <= rule.low < rule.precision
+    assert min(rule.precision for rule in rules) < 1  # Only then is the upper end computed.
     assert samples_to_show(0.95, 0) == np.ceil(np.log(0.025) / np.log(0.95))
 
 
