@@ -80,10 +80,14 @@ def test_the_interval_is_clopper_and_pearsons():
 def test_parity_has_no_short_rule_and_says_so():
     data = np.random.default_rng(0).integers(0, 2, (2000, 10))
     subject = limette.TabularExplainer(deciding(lambda rows: rows.sum(1) % 2), data, **CLASSES)
-    rule = subject.rule(data[0])
-    assert not rule.found
-    assert rule.low < 0.5 < rule.high
-    assert str(rule).startswith("No short rule was found")
+    rules = [subject.rule(data[0], seed=seed) for seed in range(5)]
+    for rule in rules:
+        assert not rule.found
+        assert str(rule).startswith("No short rule was found")
+    # One 95% interval in twenty misses by right, so the samples are pooled.
+    hits = sum(round(rule.precision * rule.samples) for rule in rules)
+    low, high = stats.binomtest(hits, sum(rule.samples for rule in rules)).proportion_ci(0.999)
+    assert low < 0.5 < high
 
 
 def test_max_conditions_is_kept():
@@ -137,8 +141,8 @@ def test_the_models_own_decision_counts():
 
 
 def test_a_missing_value_and_a_date_can_be_conditions():
-    days = pd.date_range("2024-01-01", periods=40)
-    data = pd.DataFrame({"day": days.repeat(10), "pay": np.tile([*range(7), *[np.nan] * 3], 40)})
+    days = pd.date_range("2024-01-10", periods=4, freq="10D")
+    data = pd.DataFrame({"day": days.repeat(100), "pay": np.tile([*range(7), *[np.nan] * 3], 40)})
     model = deciding(lambda rows: rows["pay"].isna() & (rows["day"] > "2024-01-20"))
     rule = explainer(model, data).rule(data.iloc[[-1]])
     assert list(map(str, rule.conditions)) == ["day > 2024-01-20", "pay is missing"]

@@ -43,7 +43,7 @@ def test_a_rule_gives_its_conditions_and_measures(answers):
     rule = answers[2]
     assert words(rule).startswith(f"If {' and '.join(map(str, rule.conditions))}, the model")
     assert f"of {rule.samples} fresh samples" in words(rule)
-    assert f"{100 * rule.coverage:.3g}% of the data's rows" in words(rule)
+    assert f"{round(1000 * rule.coverage) / 10:g}% of the data's rows" in words(rule)
 
 
 def test_an_output_just_inside_its_range_is_not_rounded_onto_the_end():
