@@ -1,5 +1,8 @@
 """`--what-if` and `--rule`."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -119,3 +122,12 @@ def test_show_opens_a_saved_what_if(run):
     assert run("show", "found.json", "--out", "found.html") == 0
     assert run.out.strip() == str(found)
     assert ".html, .json" in run.refuses("show", "found.json", "--out", "found.png")
+
+
+def test_checking_the_flags_does_not_load_the_search():
+    program = (
+        "import sys, limette.cli.commands;"
+        "from limette.engine.questions.options import checked_rule; checked_rule(0.95, 5);"
+        "print('sklearn' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

@@ -8,7 +8,7 @@ from scipy import sparse, stats
 
 import limette
 from limette.engine.questions import oracle
-from limette.engine.questions.rule import samples_to_show
+from limette.engine.questions.binomial import samples_to_show
 from tests.engine.subjects import EVERY_KIND, build
 from tests.questions.customers import ROW, Counting, churn, deciding, explainer, margin, table
 from tests.questions.test_what_if import CLASSES, Contrary

@@ -35,7 +35,8 @@ class Questions:
             refuse_unused(flags, "a model that gives scores")
         if request.table is None:
             refuse_unused(QuestionFlags(ranges=flags.ranges), "--table")
-        checked_rule(flags.precision, flags.max_conditions)
+        if flags.rule:
+            checked_rule(flags.precision, flags.max_conditions)
         self._flags, self._ranges = flags, list(map(_limit, flags.ranges))
         self._within = None if flags.within is None else _ends("--within", flags.within)
 

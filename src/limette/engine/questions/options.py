@@ -24,7 +24,7 @@ def checked_rule(
     precision: object, max_conditions: object, calls: int = MAX_SAMPLES
 ) -> tuple[float, int]:
     """The precision and the length, if so many calls could show that a rule has them."""
-    from limette.engine.questions.rule import samples_to_show
+    from limette.engine.questions.binomial import samples_to_show
 
     share = check_positive("precision", precision)
     if not 0.5 <= share <= _MOST_PRECISION:

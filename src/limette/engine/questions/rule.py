@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple, final
 
 import numpy as np
-from scipy.special import bdtr, betaincinv
+from scipy.special import bdtr
 
 from limette.arrays import Bools
+from limette.engine.questions.binomial import clopper_pearson, samples_to_show
 from limette.engine.questions.boxes import Box, Sampler, without
 from limette.engine.questions.emulator import Emulator
 from limette.engine.questions.goals import Goal, Start, named_goal
@@ -31,7 +32,6 @@ _SLACK = 0.25
 # A test allows so many failures, and should pass a rule that is as good as expected this often.
 _FAILURES, _POWER = (3, 5, 8, 12, 20), 0.8
 _REAL_ROWS = 200
-_TAIL = 0.025
 
 
 class _Test(NamedTuple):
@@ -43,20 +43,7 @@ class _Test(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Clopper and Pearson's."""
-        hits, misses = self.hits, self.size - self.hits
-        low = float(betaincinv(hits, misses + 1, _TAIL)) if hits else 0.0
-        return low, float(betaincinv(hits + 1, misses, 1 - _TAIL)) if misses else 1.0
-
-
-def samples_to_show(precision: float, failures: int) -> int:
-    """The fewest among which so many failures leave the interval's low end at `precision`."""
-    low, high = failures + 1, int((2 * failures + 8) / (1 - precision))
-    while low < high:
-        middle = (low + high) // 2
-        is_enough = _Test((), middle - failures, middle).interval[0] >= precision
-        low, high = (low, middle) if is_enough else (middle + 1, high)
-    return low
+        return clopper_pearson(self.hits, self.size)
 
 
 def find_rule(
@@ -81,7 +68,7 @@ def find_rule(
         warnings.append(f"The search was cut short, so a rule may exist. Raise {option}.")
     elif low < precision and len(test.box) == length:
         warnings.append("A longer rule may reach the precision. Try raising max_conditions.")
-    if len(real) and _Test((), int(real.sum()), len(real)).interval[1] < precision <= low:
+    if len(real) and clopper_pearson(int(real.sum()), len(real))[1] < precision <= low:
         warnings.append(
             "The rule is less precise on the real rows that it covers than on its samples, as "
             "those rows have more in common than its conditions. Do not apply it to them."
