@@ -89,12 +89,13 @@ class _NameReader:
 
     def __init__(self, subject: Subject) -> None:
         self._columns = list(getattr(subject.instances, "columns", ()))
+        self._names = Names(self._columns)
         self._are_segments = isinstance(subject.explainer, ImageExplainer)
 
     def __call__(self, name: str) -> Any:
         if self._are_segments:
             return count_or_name(name)
-        position = Names(self._columns).find(name, "--what-if")
+        position = self._names.find(name, "--what-if")
         return name if position is None else self._columns[position]
 
 

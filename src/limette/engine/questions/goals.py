@@ -147,6 +147,9 @@ class Start(NamedTuple):
     def value(self, target: Target) -> float:
         return float(target.values(self.outputs[np.newaxis])[0])
 
+    def shown_value(self, goal: Goal) -> float:
+        return self.value(goal.shown(self.outputs, None))
+
 
 def are_exclusive(meaning: Meaning, outputs: Floats, decisions: _Decisions) -> bool:
     """Whether each input may have exactly one class. A multi-label model's few answers can, too."""

@@ -84,7 +84,7 @@ def find_rule(
         data_precision=float(real.mean()) if len(real) else None,
         data_rows=len(real),
         outcome=oracle.goal.outcome,
-        prediction=oracle.start.value(oracle.goal.shown(oracle.start.outputs, None)),
+        prediction=oracle.start.shown_value(oracle.goal),
         required=precision,
         max_conditions=length,
         model_calls=oracle.calls,
@@ -105,7 +105,7 @@ def _on_given(given: Sequence[Condition]) -> str:
 def _goal(target: Any, start: Start) -> Goal:
     goal = named_goal(target, start)
     if not start.meets(goal):
-        value = start.value(goal.shown(start.outputs, None))
+        value = start.shown_value(goal)
         raise LimetteError(
             f"The model's output here, {value:.4g}, does not meet the target, and a rule says "
             "when an instance's own outcome holds. For the way to another, ask for a what-if."
@@ -122,14 +122,15 @@ class _RuleSearch:
     ) -> None:
         self._oracle, self._space, self._rng = oracle, oracle.space, rng
         self._precision, self._length = precision, length
-        self._sampler = sampler = Sampler(oracle.space, rng)
-        self.attributes, self._samples, self.was_cut = sampler.attributes, sampler.samples, False
+        self._sampler = Sampler(oracle.space, rng)
+        self.attributes, self.was_cut = self._sampler.attributes, False
         has_rows = oracle.space.covered(()) is not None
         self.real_rows = min(_REAL_ROWS, oracle.budget // 8) if has_rows else 0
         self._least = samples_to_show(precision, 0)
         self._answers: dict[bytes, tuple[Levels, float, bool]] = {}
         self._repeats: list[tuple[Levels, float, bool]] = []
-        self._virtual = self._samples(min(_VIRTUAL, max(200, MOST_ENTRIES // self._space.features)))
+        count = min(_VIRTUAL, max(200, MOST_ENTRIES // self._space.features))
+        self._virtual = self._sampler.samples(count)
 
     def run(self) -> _Test:
         """The first rule that passes its test, or else the best that was tried, tested anew."""
@@ -189,7 +190,7 @@ class _RuleSearch:
 
     def _learn(self, emulator: Emulator, box: Box) -> None:
         """Ask about the doubtful inputs within the rule, and just outside it."""
-        samples = self._samples(len(self._virtual.levels) // 2)
+        samples = self._sampler.samples(len(self._virtual.levels) // 2)
         size = min(
             max(_LESSON, _LESSON_EACH * len(emulator.places)), self._room // 4, len(samples.levels)
         )
@@ -212,7 +213,7 @@ class _RuleSearch:
         if count > self._room:
             count = self._room
             failures = sum(samples_to_show(self._precision, n) <= count for n in range(1, failures))
-        levels, met = self._samples(count).under(box), np.zeros(0, bool)
+        levels, met = self._sampler.samples(count).under(box), np.zeros(0, bool)
         for block in np.array_split(levels, 4):
             answers = self._ask(block)
             met = np.append(met, answers)
@@ -237,9 +238,9 @@ class _RuleSearch:
         return test if self._passes(test) else passed
 
     def _measure(self, box: Box, count: int) -> _Test:
-        met = self._ask(self._samples(count).under(box))
+        met = self._ask(self._sampler.samples(count).under(box))
         if not len(met):  # The time is up, and a rule has to come with some figure.
-            met = self._oracle.check(self._samples(2 * AUDITED).under(box)).met
+            met = self._oracle.check(self._sampler.samples(2 * AUDITED).under(box)).met
         return _Test(box, int(met.sum()), len(met))
 
     def _ask(self, levels: Levels) -> Bools:

@@ -78,7 +78,7 @@ def _goal(target: Any, start: Start) -> Goal:
     if target is None and isinstance(goal, ClassGoal):
         return goal.opposite()
     if start.meets(goal):
-        value = start.value(goal.shown(start.outputs, None))
+        value = start.shown_value(goal)
         raise LimetteError(
             f"The model's output here, {value:.4g}, already meets the target, so nothing needs to "
             "change. Ask for another outcome, or for a rule that says when this one holds."

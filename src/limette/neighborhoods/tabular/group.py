@@ -18,7 +18,7 @@ from limette.sampling.table.marginal import Marginal
 # Up to this many combinations, if they repeat, are all that there are: shops, or codes.
 _FEW_COMBINATIONS = 20
 # Two values, and the missing one.
-_FLAG_LEVELS = 3
+FLAG_LEVELS = 3
 # The characters that views have for a row's value, and for a label in a figure.
 _CELL_ROOM, _FIGURE_ROOM = 80, 40
 
@@ -172,7 +172,7 @@ def _numbers(member: Scale, quantity: Scale | None) -> Floats:
     """A column's levels as numbers, or NaN. Of two numbers, one may still be an extreme."""
     if quantity is not None:
         return quantity.measure(member.levels.values())
-    if len(member.levels) > _FLAG_LEVELS:
+    if len(member.levels) > FLAG_LEVELS:
         return np.full(len(member.levels), np.nan)
     return np.array([measure(value, "number") for value in member.levels.values()])
 

@@ -12,10 +12,9 @@ from limette.neighborhoods.space import in_brief
 from limette.neighborhoods.tabular import cells
 from limette.neighborhoods.tabular.conform import held
 from limette.neighborhoods.tabular.field import Field
+from limette.neighborhoods.tabular.group import FLAG_LEVELS
 
 _DIRECTIONS = {"up": "rise", "down": "fall"}
-# Two values, and the missing one.
-_FLAG_LEVELS = 3
 
 
 class Range(NamedTuple):
@@ -85,12 +84,11 @@ def _places(field: Field) -> tuple[Floats, float]:
         return field.numbers, field.own_number
     if (flags := _flag_numbers(field)) is not None:
         return flags[field.codes], _as_number(field.own)
-    if not _ranks(field):
+    if not (ranks := _ranks(field)):
         raise LimetteError(
             f"ranges gives a direction or two ends for {field.scale.name!r}, whose values have no "
             "order. Give a list of the values that are allowed."
         )
-    ranks = _ranks(field)
     places = np.array([ranks.get(value, math.nan) for value in field.scale.levels.values()])
     return places[field.codes], ranks.get(field.own, math.nan)
 
@@ -103,7 +101,7 @@ def _ranks(field: Field) -> dict[Any, float]:
 def _flag_numbers(field: Field) -> Floats | None:
     """Of a category that is two numbers or truth values, as a group holds those."""
     levels = field.scale.levels
-    if len(levels) > _FLAG_LEVELS or levels.is_categorical:
+    if len(levels) > FLAG_LEVELS or levels.is_categorical:
         return None
     values = levels.values()
     numbers = np.array(list(map(_as_number, values)))

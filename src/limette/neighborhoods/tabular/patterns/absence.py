@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from limette.arrays import Bools
+from limette.neighborhoods.space import in_brief
 from limette.neighborhoods.tabular.patterns.pattern import (
     DIRT,
     FLAG_DIRT,
     Pattern,
     PatternKind,
-    series,
 )
 from limette.neighborhoods.tabular.patterns.states import Crosstab, State
 from limette.neighborhoods.tabular.patterns.variable import Codes
@@ -86,7 +86,9 @@ def _pattern(states: list[State]) -> Pattern:
     alike: dict[str, list[str]] = defaultdict(list)
     for state in states[1:]:
         alike[state.value()].append(state.variable.name)
-    clauses = [f"{series(names)} {'are' if names[1:] else 'is'} {v}" for v, names in alike.items()]
+    clauses = [
+        f"{in_brief(names)} {'are' if names[1:] else 'is'} {v}" for v, names in alike.items()
+    ]
     count = int(states[0].mask[states[0].variable.codes].sum())
     claim = f"{states[0].phrase()} ({count:,} times) exactly where {', and '.join(clauses[:6])}"
     claim += ", and so on" * (len(clauses) > 6)

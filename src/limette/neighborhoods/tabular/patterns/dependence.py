@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from limette.arrays import Bools, Ints
+from limette.neighborhoods.space import in_brief
 from limette.neighborhoods.tabular.patterns.pattern import (
     DIRT,
     FLAG_DIRT,
     LEAST_SHARE,
     Pattern,
-    series,
 )
 from limette.neighborhoods.tabular.patterns.variable import Codes, Variable
 
@@ -98,7 +98,7 @@ def _pattern(key: Variable, maps: dict[Variable, Ints], *, is_mutual: bool) -> P
             broken |= mapping[codes[0]] != own
         return broken
 
-    others = series([other.name for other in maps])
+    others = in_brief([other.name for other in maps])
     claim = f"each of the {np.count_nonzero(key.counts):,} values of {key.name} has "
     claim += f"{'its own' if is_mutual else 'a single'} {others}"
     return Pattern("one-to-one" if is_mutual else "many-to-one", (key, *maps), claim, breaks)

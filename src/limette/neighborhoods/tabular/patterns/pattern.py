@@ -80,10 +80,3 @@ class Pattern:
         rows, kept = len(broken), int((~broken).sum())
         count = f"all {rows:,}" if kept == rows else f"{kept:,} of {rows:,}"
         return f"In {count} rows, {self.claim}."
-
-
-def series(words: Sequence[str], most: int = 6) -> str:
-    """`a, b and c`, or the first few and how many more."""
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
