@@ -1,6 +1,9 @@
 """An explanation as HTML that needs no script, no network and no element ids."""
 
+import base64
+import hashlib
 import re
+from collections.abc import Sequence
 from functools import cache
 
 import jinja2
@@ -35,10 +38,30 @@ def embedded(body: Markup, styles: tuple[str, ...]) -> str:
     return str(Markup("<style>{}</style>{}").format(stylesheet(styles), body))
 
 
-def page(title: str, body: Markup, styles: tuple[str, ...] = ()) -> str:
-    """A document around `body`, which may not fetch anything, nor run scripts."""
+def page(
+    title: str, body: Markup, styles: tuple[str, ...] = (), scripts: Sequence[str] = ()
+) -> str:
+    """A document around `body`, which brings its own `<main>` and `<h1>`, and may fetch nothing.
+
+    Of scripts, only `scripts` may run. They are bare sources, and must hold no text of a user's.
+    """
+    digests = (hashlib.sha256(source.encode()).digest() for source in scripts)
     template = environment().get_template("page.html")
-    return template.render(title=title, body=body, stylesheet=stylesheet(styles))
+    return template.render(
+        title=title,
+        body=body,
+        stylesheet=stylesheet(styles),
+        scripts=list(map(Markup, scripts)),
+        hashes=[base64.b64encode(digest).decode() for digest in digests],
+    )
+
+
+@cache
+def script() -> Markup:
+    """The bare source that serves every fragment of a document, those added later too."""
+    source = environment().get_template("explanation.js").render()
+    lines = (line.strip() for line in source.splitlines())
+    return Markup("\n".join(line for line in lines if line and not line.startswith("//")))
 
 
 @cache

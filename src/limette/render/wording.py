@@ -68,6 +68,15 @@ def quantity(explanation: Explanation) -> str:
     return f"{unit} of {quoted(explanation, explanation.target)}"
 
 
+def directions(explanation: Explanation) -> tuple[str, str]:
+    """The words for a positive and a negative weight, such as `for “spam”` and `against`."""
+    if vocabulary(explanation).slopes:  # The sign is of a change in the value, not of the value.
+        return "positive weight", "negative"
+    if explanation.unit == "value":
+        return "raises it", "lowers it"
+    return f"for {quoted(explanation, explanation.target)}", "against"
+
+
 def weight_note(explanation: Explanation) -> str:
     """What a weight is."""
     words = vocabulary(explanation)

@@ -1,0 +1,2 @@
+// Serves every explanation in the document. Only whole lines may be comments.
+(() => {})();
