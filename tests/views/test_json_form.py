@@ -80,7 +80,7 @@ def test_twelve_megapixels_of_segments_take_a_few_kilobytes():
 
 def test_the_frame_has_a_row_for_each_attribution(exp):
     frame = exp.to_frame()
-    assert list(frame) == ["name", "description", "weight", "stderr", "low", "high"]
+    assert list(frame) == ["name", "description", "weight", "stderr", "low", "high", "value"]
     assert list(zip(frame.description, frame.weight, strict=True)) == exp.as_list()
 
 

@@ -80,7 +80,13 @@ class Weights:
             result = replace(result, rest=result.rest + dropped)
         count = max([result.feature_count, *(item.features[0] + 1 for item in attributions)])
         return replace(
-            result, attributions=tuple(attributions), instance=instance, feature_count=count
+            result,
+            attributions=tuple(attributions),
+            instance=instance,
+            feature_count=count,
+            # The user may have edited the weights, and a summary must go by those.
+            _feature_names=(),
+            _feature_weights=(),
         )
 
     def _blank(self, label: int, instance: Instance) -> Explanation:

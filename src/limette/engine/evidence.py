@@ -159,6 +159,9 @@ class Evidence:
         instance, vocabulary = neighborhood.instance, neighborhood.vocabulary
         if vocabulary == instance.default_vocabulary(options.settings):
             vocabulary = None
+        names, weights = neighborhood.feature_names(), fit.all_weights
+        if names is None or weights is None:
+            names, weights = (), np.empty(0)
         result = Explanation(
             target=target.label,
             prediction=outputs[target.label],
@@ -179,6 +182,8 @@ class Evidence:
             fidelity_stderr=fidelity_stderr,
             effective_samples=None if sample.exhaustive else max(round(effective), 1),
             _vocabulary=vocabulary,
+            _feature_names=names,
+            _feature_weights=tuple(weights.tolist()),
         )
         advised = self._advice(result, target, fit, Trier(self, target, cache) if tries else None)
         notes = notes_on_evidence(fit, self.repeats, neighborhood)

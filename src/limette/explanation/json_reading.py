@@ -166,6 +166,8 @@ class _Explanation(msgspec.Struct):
     exact: bool = False
     sentences: tuple[_Sentence, ...] = ()
     from_memory: bool = False
+    feature_names: tuple[str, ...] = ()
+    feature_weights: tuple[_Number, ...] = ()
 
     def read(self) -> Explanation:
         labels, length = self.labels, self.instance.length
@@ -178,6 +180,11 @@ class _Explanation(msgspec.Struct):
         for name, value in self.options.items():
             if not isinstance(value, Cell):
                 raise ValueError(f"{name!r} cannot hold {reprlib.repr(value)} (at options)")
+        instance, names = self.instance.read(), self.feature_names
+        if self.feature_weights:
+            names = names or getattr(instance, "names", ())
+        if len(names) != len(self.feature_weights) or len(names) not in (0, self.feature_count):
+            raise ValueError("'feature_weights' needs a weight and a name for each feature")
         return Explanation(
             target=self.target,
             prediction=float(self.prediction),
@@ -191,7 +198,7 @@ class _Explanation(msgspec.Struct):
             model_calls=self.model_calls,
             converged=self.converged,
             warnings=self.warnings,
-            instance=self.instance.read(),
+            instance=instance,
             feature_count=self.feature_count,
             options=self.options,
             predicted_labels=self.predicted_labels,
@@ -201,4 +208,6 @@ class _Explanation(msgspec.Struct):
             exact=self.exact,
             sentences=tuple(own.read(length, self.feature_count) for own in self.sentences),
             from_memory=self.from_memory,
+            _feature_names=names,
+            _feature_weights=tuple(map(float, self.feature_weights)),
         )

@@ -49,6 +49,10 @@ def to_dict(explanation: Explanation) -> dict[str, Any]:
         form["vocabulary"] = asdict(explanation._vocabulary)
     if explanation.exact:
         form["exact"] = True
+    if explanation._feature_weights:
+        form["feature_weights"] = [_number(weight) for weight in explanation._feature_weights]
+        if list(explanation._feature_names) != form["instance"].get("names"):
+            form["feature_names"] = list(explanation._feature_names)
     if explanation.sentences:
         form["sentences"] = [
             {

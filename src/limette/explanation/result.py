@@ -214,6 +214,10 @@ class Explanation:
     from_memory: bool = False
     what_ifs: WhatIfs | None = None
     rule: Rule | None = None
+    # Of every feature by position, shown or not, for a model's summary. Empty for an image, and in
+    # what earlier releases saved.
+    _feature_names: tuple[str, ...] = field(default=(), compare=False)
+    _feature_weights: tuple[float, ...] = field(default=(), compare=False)
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:
@@ -309,9 +313,9 @@ class Explanation:
     def to_frame(self) -> Any:
         """A pandas frame with a row for each attribution.
 
-        Its columns are `name`, `description`, `weight`, `stderr`, `low` and `high`.
+        Its columns are `name`, `description`, `weight`, `stderr`, `low`, `high` and `value`.
         """
-        columns = ("name", "description", "weight", "stderr", "low", "high")
+        columns = ("name", "description", "weight", "stderr", "low", "high", "value")
         return pandas_frame(
             {name: [getattr(item, name) for item in self.attributions] for name in columns}
         )

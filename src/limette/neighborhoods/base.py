@@ -64,7 +64,13 @@ class Neighborhood(ABC):
 
     @abstractmethod
     def feature(self, position: int) -> Feature:
-        """Describe one feature. Only those that are shown are asked for."""
+        """Describe one feature."""
+
+    def feature_names(self) -> tuple[str, ...] | None:
+        """The column or word under which a model's summary counts each feature, if it has one."""
+        concepts = [self.feature(position).concept for position in range(self.design.features)]
+        names = tuple(concept for concept in concepts if concept is not None)
+        return names if len(names) == len(concepts) else None
 
     @abstractmethod
     def original(self) -> Any:

@@ -60,6 +60,15 @@ class CompositeNeighborhood(Neighborhood):
         concept = own.concept and placed(own.concept)
         return replace(own, description=placed(own.description), concept=concept, value=name)
 
+    def feature_names(self) -> tuple[str, ...] | None:
+        names: list[str] = []
+        for part, (neighborhood, _) in self._varied.items():
+            if (own := neighborhood.feature_names()) is None:
+                return None
+            marks = "“{}”" if neighborhood.instance.naming == "quoted" else "{}"
+            names += [f"{marks.format(name)} in {part}" for name in own]
+        return tuple(names)
+
     def _variants(self, perturbations: Perturbations | None) -> dict[str, Any]:
         """A batch for each part that has features. None asks for the instance itself."""
         return {

@@ -55,6 +55,7 @@ class Fit:
         score: The R² of weights that were fitted elsewhere.
         unselected: The `solution` with every feature in it, where a selection left some out.
         unit: The size of a standard unit.
+        all_weights: Every feature's, shown or not. None where they were fitted elsewhere.
     """
 
     terms: tuple[tuple[int, ...], ...]
@@ -70,6 +71,7 @@ class Fit:
     score: float | None = None
     unselected: Solution | None = None
     unit: float = 1.0
+    all_weights: Floats | None = None
 
     def relative_width(self) -> float:
         """The widest half-width over the largest weight."""
@@ -167,7 +169,7 @@ def fit_surrogate(
     if np.ptp(seen) <= 4 * np.finfo(float).eps * np.abs(seen).max():
         zeros, level = np.zeros(count), float(seen[0])
         terms = tuple((feature,) for feature in range(count))
-        return Fit(terms, zeros, zeros, zeros, 0.0, level, level, None)
+        return Fit(terms, zeros, zeros, zeros, 0.0, level, level, None, all_weights=np.zeros(d))
 
     # Standard units, taken from the rows that instances may share, keep rounding out of the way.
     training = sample.training
@@ -249,4 +251,5 @@ def fit_surrogate(
         unseen=sample.undrawn_share if probabilities or not sample.undrawn_share else np.inf,
         unselected=unselected,
         unit=unit,
+        all_weights=weights,
     )

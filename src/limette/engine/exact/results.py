@@ -51,7 +51,7 @@ def results(
     known: dict[Hashable, Feature] = {}
     for place, (row, intercept, local_prediction, fidelity, error) in enumerate(totals):
         neighborhood, own, outputs = row.neighborhood, weights[place].tolist(), row.outputs.tolist()
-        items = []
+        items, every = [], tuple(own)
         for j, feature in _features(neighborhood, fits.shown[place], known):
             items.append(_attribution((j,), feature, own[j]))
             own[j] = 0.0
@@ -84,6 +84,8 @@ def results(
             predicted_labels=row.predicted_labels,
             fidelity_stderr=error,
             exact=True,
+            _feature_names=neighborhood.instance.names,
+            _feature_weights=every,
         )
 
 

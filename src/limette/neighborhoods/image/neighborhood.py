@@ -85,6 +85,9 @@ class ImageNeighborhood(Neighborhood):
         name = int(self._painter.names[position])
         return Feature(name, f"segment {name}, {self._places[name]}", None)
 
+    def feature_names(self) -> None:
+        """Segments of different images have nothing in common."""
+
     def original(self) -> MaskedImages:
         """The image with nothing hidden."""
         return self._painter, np.ones((1, len(self._painter.names)), dtype=bool)

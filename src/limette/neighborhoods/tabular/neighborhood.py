@@ -200,6 +200,9 @@ class RowNeighborhood(Neighborhood):
         concept = rule if concept is None else concept
         return Feature(scale.name, description, concept, cell, outlier=scale.outlier)
 
+    def feature_names(self) -> tuple[str, ...]:
+        return self.instance.names
+
     def original(self) -> RowInputs:
         return RowInputs(self._rows, self._row, None)
 

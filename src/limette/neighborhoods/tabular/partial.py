@@ -123,6 +123,10 @@ class PartialRow(CompositeNeighborhood):
             return self._row.feature(self._drawn[position])
         return super().feature(position)
 
+    def feature_names(self) -> tuple[str, ...]:
+        columns = (self._row.instance.names[feature] for feature in self._drawn)
+        return (*columns, *(super().feature_names() or ()))
+
     def original(self) -> _Inputs:
         return _Inputs(self._row.original(), 1, {})
 

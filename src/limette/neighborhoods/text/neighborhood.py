@@ -81,6 +81,10 @@ class TextNeighborhood(Neighborhood):
             description = f"{name} ({np.searchsorted(alike, tokens[0]) + 1} of {len(alike)})"
         return Feature(name, description, concept=name, spans=spans)
 
+    def feature_names(self) -> tuple[str, ...]:
+        firsts = np.unique(self._features, return_index=True)[1]
+        return tuple(self.instance.text[start:end] for start, end in self._spans[firsts].tolist())
+
     def original(self) -> list[str]:
         return [self._read]
 
