@@ -18,7 +18,7 @@ demo: $(VENV)/.has-limette
 test: $(VENV)/.has-test
 	$(PYTEST) --ignore tests/slow
 
-test-slow: $(VENV)/.has-slow
+test-slow: $(VENV)/.has-slow $(VENV)/.has-axe
 	$(PYTEST) tests/slow
 
 # The parts that lean most on other libraries, with the oldest allowed version of each.
@@ -80,6 +80,13 @@ $(VENV)/.has-slow: $(VENV)/.has-test
 	$(INSTALL) -e '.[files,dask,torch,onnx]' --group test --group slow
 	$(INSTALL) --no-deps aeon==1.6.0  # Its caps would hold NumPy and Numba back for every test.
 	touch $@
+
+# Without npm there is no stamp, and the tests of accessibility skip.
+$(VENV)/.has-axe: Makefile | $(VENV)/.has-pip
+	if command -v npm >/dev/null; then \
+		npm install --prefix $(VENV) --no-save --no-package-lock --ignore-scripts \
+			--no-audit --no-fund --no-update-notifier axe-core@4.14.1 && touch $@; \
+	fi
 
 $(VENV)/.has-long: $(VENV)/.has-slow
 	$(INSTALL) --group long
