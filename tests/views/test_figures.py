@@ -25,7 +25,7 @@ def texts(figure):
 def test_the_figure_names_the_unit_and_every_feature(exp):
     figure = exp.plot()
     assert isinstance(figure, Figure)
-    expected = {"Weight, in probability of “good”", *dict(exp.as_list())}
+    expected = {"Weight, in probability of “good”\n+ for “good”, − against", *dict(exp.as_list())}
     assert expected <= set(texts(figure))
 
 

@@ -1,4 +1,5 @@
 import base64
+import hashlib
 import io
 import re
 from dataclasses import replace
@@ -9,6 +10,7 @@ import pytest
 from PIL import Image
 
 from limette.explanation.instances import ImageInstance
+from limette.render.html import fragment, script
 from tests.views import made_up
 
 
@@ -17,19 +19,33 @@ def shaded_photo(exp):
     return np.asarray(Image.open(io.BytesIO(base64.b64decode(jpeg)))).astype(int)
 
 
+def words_of(html):
+    return re.sub(r"<(style|script|title)>.*?</\1>|<[^>]*>", "", html, flags=re.DOTALL).split()
+
+
 def test_the_notebook_gets_the_view_of_the_file(exp):
-    styles, view = exp._repr_html_().split("</style>")
-    assert view in exp.to_html()
-    assert styles in exp.to_html()
+    assert words_of(exp._repr_html_()) == words_of(exp.to_html())
+    assert f"<script>{script()}</script>" in exp._repr_html_()
 
 
-def test_there_is_no_script_id_or_address(exp):
-    assert not re.search(r"<script|\sid=|\son\w+=|https?:|url\(", exp.to_html())
+def test_there_is_no_id_handler_or_address(exp):
+    assert not re.search(r"\sid=|\son\w+=|https?:|url\(", exp.to_html())
+
+
+def test_only_the_page_s_own_script_may_run(exp):
+    (source,) = re.findall(r"<script>(.*?)</script>", exp.to_html(), flags=re.DOTALL)
+    digest = base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+    assert f"; script-src 'sha256-{digest}'\">" in exp.to_html()
+
+
+def test_headings_follow_in_order_on_a_page_and_start_at_three_within_another(exp):
+    assert re.findall(r"<h(\d)", exp.to_html()) == ["1", "2", "2", "2", "2"]
+    assert re.findall(r"<h(\d)", fragment(exp)) == ["3", "3", "3", "3"]
 
 
 @pytest.mark.parametrize("make", [made_up.hostile_text, made_up.hostile_table])
 def test_names_never_become_markup(make):
-    html = make().to_html()
+    html = make().to_html().replace(f"<script>{script()}</script>", "")
     assert "</script>" not in html
     assert made_up.HOSTILE in unescape(html)
 

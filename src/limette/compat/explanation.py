@@ -13,7 +13,8 @@ from limette.compat.exceptions import LimeError
 from limette.compat.lime_base import _random_state
 from limette.explanation import result as native
 from limette.explanation.files import FilePath, replacing
-from limette.explanation.instances import Instance, TableInstance, TextInstance
+from limette.explanation.instances import Instance, TableInstance
+from limette.explanation.withholding import without_instance
 from limette.models.labels import plain_label
 from limette.neighborhoods.base import Feature
 
@@ -48,7 +49,7 @@ class DomainMapper:
     def visualize_instance_html(
         self, exp: Any, label: int, div_name: str, exp_object_name: str, **kwargs: Any
     ) -> str:
-        """The script that draws the instance: always empty, as Limette's pages run none."""
+        """The script that draws the instance: always empty, as Limette's pages draw it without."""
         return ""
 
     def _instance(self) -> Instance:
@@ -199,12 +200,9 @@ class Explanation(Weights):
             show_predicted_value: Has no effect: the opening sentence gives the prediction.
             **kwargs: `text=False` and `show_table=False` leave the instance out.
         """
-        from markupsafe import Markup
+        from limette.render.html import several_to_html
 
-        from limette.render.html import fragment, page
-
-        views = self._views(labels, predict_proba, kwargs)
-        return page("Explanation", Markup("\n").join(map(fragment, views)))
+        return several_to_html("Explanation", self._views(labels, predict_proba, kwargs))
 
     def _key(self, label: int) -> int:
         if self._output is not None and label not in (self._output, self.dummy_label):
@@ -249,12 +247,8 @@ class Explanation(Weights):
         for view in map(self._converted, labels):
             if not all_outputs:
                 view = replace(view, outputs={view.target: view.prediction})
-            if not options.get("text", True) and view.instance.kind == "text":
-                unplaced = tuple(replace(item, spans=()) for item in view.attributions)
-                view = replace(view, instance=TextInstance(""), attributions=unplaced)
-            if not options.get("show_table", True) and view.instance.kind == "table":
-                view = replace(view, instance=TableInstance((), ()))
-            views.append(view)
+            option = {"text": "text", "table": "show_table"}.get(view.instance.kind, "")
+            views.append(view if options.get(option, True) else without_instance(view))
         return views
 
 

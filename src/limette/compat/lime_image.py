@@ -62,8 +62,8 @@ class ImageExplanation(Weights):
 
         Args:
             label: One that was explained.
-            positive_only: Mark segments that push up, with 1.
-            negative_only: Mark those that push down, with 1. With neither, the first are tinted
+            positive_only: Mark segments that speak for the label, with 1.
+            negative_only: Mark those against it, with 1. With neither, the first are tinted
                 green and marked 1, the others red and -1.
             hide_rest: Black out the segments that are not marked.
             num_features: Mark at most this many.

@@ -154,6 +154,23 @@ def on_faults(faults: Faults, trials: Trials, untested: Sequence[str]) -> Iterat
             "The surrogate lands on the other side of the decision: it gives "
             f"{own.local_prediction:.2f} where the model gives {faults.prediction:.2f}. {found}"
         )
+    if faults.overshoots:
+        yield _on_overshoot(faults, suits_logit={"link": "logit"} in trials.considered)
+
+
+def _on_overshoot(faults: Faults, *, suits_logit: bool) -> str:
+    """Both cures hold by construction, so neither needs a trial."""
+    cure = 'link="logit", which stays between 0 and 1'
+    if not suits_logit:  # Probabilities at 0 or 1 have no log-odds, and a forest gives many.
+        cure += " but suits only a model that seldom gives 0 or 1"
+        if faults.allows_shapley:
+            cure = f'kernel="shapley", whose weights add up to the prediction, or {cure}'
+    surrogate = faults.own.local_prediction
+    return (
+        f"The surrogate gives {surrogate:.2f}, which is outside the range of a probability. The "
+        f"model gives {faults.prediction:.2f}: it levels off near {int(surrogate > 1)} and a sum "
+        f"does not, so the weights overstate what these features do together. Try {cure}."
+    )
 
 
 def _worth(trial: Trial) -> float:

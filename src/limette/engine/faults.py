@@ -23,6 +23,8 @@ PROMISING = 0.7
 PAIRS_TRIED = 3
 # A model and its surrogate that are closer than this agree, on whichever sides they are.
 _SAME_PREDICTION = 0.1
+# A sum passes 0 or 1 by less than this for many confident predictions, and misleads nobody.
+_SLIGHT_OVERSHOOT = 0.05
 
 
 class Outcome(NamedTuple):
@@ -61,12 +63,16 @@ class Faults(NamedTuple):
         prediction: The model's.
         opposed: Whether the two disagree on the target being the answer.
         border: If so, the output at which it becomes the answer.
+        overshoots: Whether the surrogate's probability is well over 1, or under 0.
+        allows_shapley: Whether that kernel goes with the result's other options.
     """
 
     own: Outcome
     prediction: float
     opposed: bool
     border: float
+    overshoots: bool = False
+    allows_shapley: bool = False
 
     @classmethod
     def of(cls, result: Explanation, has_weights: bool, threshold: float | None) -> "Faults | None":
@@ -76,10 +82,15 @@ class Faults(NamedTuple):
         model, surrogate = result.prediction, result.local_prediction
         border = _border_between(result, threshold) if has_weights else math.nan
         opposed = (model - border) * (surrogate - border) < 0
-        if has_weights and result.fidelity >= POOR_FIDELITY and not opposed:
+        overshoots = (
+            result.unit == "probability"
+            and 0 <= model <= 1
+            and not -_SLIGHT_OVERSHOOT <= surrogate <= 1 + _SLIGHT_OVERSHOOT
+        )
+        if has_weights and result.fidelity >= POOR_FIDELITY and not (opposed or overshoots):
             return None
         own = Outcome(result.fidelity, result.fidelity_stderr or 0, surrogate, has_weights)
-        return cls(own, model, opposed, border)
+        return cls(own, model, opposed, border, overshoots, _allows_shapley(result.options))
 
     @property
     def is_poor(self) -> bool:
@@ -98,6 +109,8 @@ class Faults(NamedTuple):
 
         Less may do to cross the border, but options that leave the fit as it was do so by luck.
         """
+        if self.overshoots and self.own.has_weights and not (self.is_poor or self.opposed):
+            return 1.0  # More than any can gain: the cures of an overshoot need no trial.
         to_cross = min(LEAST_GAIN, (1 - self.own.fidelity) / 4)
         return PROMISING * (to_cross if self.opposed else self.gain_needed)
 
@@ -136,6 +149,14 @@ def no_selection(options: Options, result: Explanation) -> Changes | None:
     if options.selection is None or (options.num_features or math.inf) >= result.feature_count:
         return None
     return {"selection": None}
+
+
+def _allows_shapley(options: Mapping[str, Cell]) -> bool:
+    return (
+        options.get("neighborhood", "values") == "values"
+        and not options.get("interactions")
+        and options.get("kernel_width") is None
+    )
 
 
 def _border_between(result: Explanation, threshold: float | None) -> float:

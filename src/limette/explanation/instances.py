@@ -14,6 +14,7 @@ from limette.explanation.vocabulary import Vocabulary
 
 # A table cell as plain data. Missing is None; dates, infinities and groups are text.
 Cell: TypeAlias = str | int | float | bool | None
+Naming: TypeAlias = Literal["plain", "quoted", "numbered"]
 _T = TypeVar("_T")
 
 
@@ -27,7 +28,7 @@ class Instance:
 
     __slots__ = ()
     kind: ClassVar[str]
-    naming: ClassVar[Literal["plain", "quoted", "numbered"]] = "plain"
+    naming: ClassVar[Naming] = "plain"
 
     @property
     def parts(self) -> tuple["Part", ...]:
@@ -37,6 +38,19 @@ class Instance:
     def part_of(self, feature: int) -> "Part":
         """The part that has the feature at this position."""
         return self.parts[bisect_right(self.parts, feature, key=lambda part: part.start) - 1]
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it only stands in for one that was left out."""
+        return False
+
+    def withheld(self, target: Cell) -> "Instance":
+        """What stands in for it in an explanation of `target` that leaves it out."""
+        return WithheldInstance(self.naming)
+
+    def name_of(self, target: Cell) -> str | None:
+        """What a legend calls the target, where that is not its label."""
+        return None
 
     def default_vocabulary(self, options: Mapping[str, Cell]) -> Vocabulary:
         """The words that go without saying, for an explanation with these options."""
@@ -53,6 +67,18 @@ class Part(NamedTuple):
     name: str
     content: Instance
     start: int
+
+
+@dataclass(frozen=True, slots=True)
+class WithheldInstance(Instance):
+    """Stands in for one that `include_instance=False` left out, and keeps only its `naming`."""
+
+    kind: ClassVar[str] = "withheld"
+    naming: Naming = "plain"  # type: ignore[misc]
+
+    @property
+    def is_withheld(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,6 +205,27 @@ class PromptInstance(Instance):
     focus: tuple[tuple[int, int], ...] | None = None
     is_question_apart: bool = True
     tokens: tuple[int, ...] | None = None
+
+    @property
+    def is_withheld(self) -> bool:
+        return not self.documents
+
+    def withheld(self, target: Cell) -> "PromptInstance":
+        """One with no question and no sources. Of the answer it has only what is explained."""
+        phrase, answer = str(target), self.answer.strip()
+        before, _, after = answer.partition(phrase)
+        return PromptInstance(
+            question="",
+            text="",
+            documents=(),
+            answer="… " * bool(before) + phrase + " …" * bool(after),
+            is_given=self.is_given,
+            focus=None if self.focus is None else (),
+            is_question_apart=self.is_question_apart,
+        )
+
+    def name_of(self, target: Cell) -> str:
+        return "the answer" if target == self.answer.strip() else "the phrase"
 
     def default_vocabulary(self, options: Mapping[str, Cell]) -> Vocabulary:
         return vocabulary.of_prompt(str(options.get("unit", "sentence")))

@@ -11,10 +11,12 @@ from limette.explanation.instances import (
     Document,
     ImageInstance,
     Instance,
+    Naming,
     Part,
     PromptInstance,
     TableInstance,
     TextInstance,
+    WithheldInstance,
     by_kind,
 )
 from limette.explanation.json_arrays import (
@@ -214,6 +216,17 @@ class _Series(_Form, tag=SeriesInstance.kind):
         return max(self.edges, default=0)
 
 
+class _Withheld(_Form, tag=WithheldInstance.kind):
+    naming: Naming
+
+    @staticmethod
+    def write(instance: WithheldInstance) -> dict[str, Any]:
+        return {"naming": instance.naming}
+
+    def read(self) -> WithheldInstance:
+        return WithheldInstance(self.naming)
+
+
 class _Part(msgspec.Struct):
     name: str
     start: Count
@@ -240,7 +253,9 @@ class _Composite(_Form, tag=CompositeInstance.kind):
 
 
 # The table of kinds. Each form is tagged with its own.
-InstanceForm: TypeAlias = _Text | _Table | _Image | _Volume | _Prompt | _Series | _Composite
+InstanceForm: TypeAlias = (
+    _Text | _Table | _Image | _Volume | _Prompt | _Series | _Composite | _Withheld
+)
 _FORMS = {form.__struct_config__.tag: form for form in get_args(InstanceForm)}
 
 

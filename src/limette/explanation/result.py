@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -300,15 +301,52 @@ class Explanation:
 
         return replace(self, **checked_fields(self, answers))
 
+    def reasons(self, n: int = 3) -> list[str]:
+        """The features that speak most for the outcome, each as a plain sentence.
+
+        The outcome is what the opening sentence states. Where the model predicts the target, or
+        its outputs do not say what it predicts, the reasons speak for the target. Where it does
+        not predict the target, the outcome is just that, and the reasons speak against the
+        target: with two classes, that is for the predicted one. A regression has no side to
+        take, so its largest weights are given, each as raising or lowering the prediction.
+
+        Args:
+            n: The most to give. There are fewer where fewer of `attributions` are single features
+                on that side, with an interval clear of zero and at least 0.5% of the largest
+                weight. For a prompt, they are the sources that clearly matter.
+
+        Raises:
+            LimetteError: Under `neighborhood="slopes"`, whose weights are no reasons.
+
+        Examples:
+            >>> import limette
+            >>> def mood(texts):
+            ...     return [0.7 + 0.2 * ("soggy" in t) - 0.3 * ("tasty" in t) for t in texts]
+            >>> explainer = limette.TextExplainer(mood, class_names=["fine", "bad"])
+            >>> explainer.explain("tasty but soggy").reasons()
+            ['“soggy” speaks for “bad”.']
+        """
+        from limette.render.layouts import layout_of
+
+        if isinstance(n, bool) or not isinstance(n, Integral) or n < 0:
+            raise LimetteError(
+                f"n is how many reasons to give, and cannot be {n!r}. Give a whole number from 0."
+            )
+        return layout_of(self).reasons()[:n]
+
     def as_list(self) -> list[tuple[str, float]]:
         """(description, weight) pairs, largest absolute weight first."""
         return [(item.description, item.weight) for item in self.attributions]
 
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form as plain data: all that the views need, without `samples`."""
+    def to_dict(self, *, include_instance: bool = True) -> dict[str, Any]:
+        """The JSON form as plain data: all that the views need, without `samples`.
+
+        Args:
+            include_instance: As in `save`.
+        """
         from limette.explanation.json_writing import to_dict
 
-        return to_dict(self)
+        return to_dict(self._shared(include_instance))
 
     def to_frame(self) -> Any:
         """A pandas frame with a row for each attribution.
@@ -320,11 +358,15 @@ class Explanation:
             {name: [getattr(item, name) for item in self.attributions] for name in columns}
         )
 
-    def to_html(self) -> str:
-        """The report as one self-contained page, with no script and no network request."""
+    def to_html(self, *, include_instance: bool = True) -> str:
+        """The report as one self-contained page. It needs no network, and is whole without scripts.
+
+        Args:
+            include_instance: As in `save`.
+        """
         from limette.render.html import to_html
 
-        return to_html(self)
+        return to_html(self._shared(include_instance))
 
     def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         """Draw the explanation with Matplotlib, and return the figure.
@@ -338,16 +380,24 @@ class Explanation:
 
         return plot(self, ax)
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, *, include_instance: bool = True) -> None:
         """Write a file. If that fails, an older file of the same name stays as it was.
 
         Args:
             path: Its ending picks the format: `.html` for a page, `.png`, `.svg` or `.pdf` for a
                 figure, `.json` for data that `limette.load` reads back.
+            include_instance: `False` leaves out the text, row, picture, series or prompt. The
+                features shown keep their descriptions, such as `age = 29`, since they are the
+                explanation. So does a language model's answer.
         """
         from limette.render.saving import save
 
-        save(self, path)
+        save(self._shared(include_instance), path)
+
+    def _shared(self, include_instance: bool) -> "Explanation":
+        from limette.explanation.withholding import check_include_instance, without_instance
+
+        return self if check_include_instance(include_instance) else without_instance(self)
 
     def _repr_html_(self) -> str:
         from limette.render.html import to_embedded_html

@@ -11,6 +11,7 @@ from limette.render import chart, parts, wording
 from limette.render.formats import number, probability, short, visible
 from limette.render.layout import Layout
 from limette.render.parts.base import PartView
+from limette.render.reasons import LONGEST_NAME
 from limette.render.trust import within
 from limette.render.wording import Phrase
 
@@ -71,6 +72,15 @@ class AnswerLayout(Layout):
         if explanation.from_memory:
             phrases.append(Phrase(", though the model gives it with no source too"))
         return _stopped(phrases + self._against(leading[0].weight))
+
+    def reasons(self) -> list[str]:
+        explanation = self.explanation
+        claim = f"speaks {wording.directions(explanation)[0]}"
+        return [
+            f"{_mention(item, LONGEST_NAME).text} {claim}."
+            for item in explanation.attributions
+            if item.weight > 0 and matters(item, explanation.unit)
+        ]
 
     def preamble(self) -> list[tuple[str, str]]:
         lines = [("Question", self.instance.question), (self.answer_name, self.instance.answer)]
@@ -214,6 +224,7 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _mention(item: Attribution) -> Phrase:
-    name = short(item.description, _LONGEST_NAME)
-    return Phrase(f"“{name}”" if item.spans else name, "feature", item)
+def _mention(item: Attribution, limit: int = _LONGEST_NAME) -> Phrase:
+    """Quoted, unless it stands for all the sources that were weighed together."""
+    name, is_source = short(item.description, limit), item.spans or item.name == item.concept
+    return Phrase(f"“{name}”" if is_source else name, "feature", item)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Literal
 
 from limette.explanation.result import Attribution, Explanation, Label
 from limette.render import palette, wording
 from limette.render.formats import column_format, counted
+from limette.render.rounding import Column, shortfall, total
 
 MAX_BARS = 40
 _MAX_OUTPUTS = 5
@@ -118,52 +120,81 @@ def top_outputs(explanation: Explanation) -> list[tuple[Label, float]]:
 
 
 def steps(explanation: Explanation, drawn: Sequence[Bar]) -> list[Step]:
-    """From the intercept to the surrogate's prediction, then the model's. Slopes have no sum."""
-    place = _log_odds if explanation.unit == "log-odds" else float
-    write = wording.output_format(explanation)
-    weights = [bar.item.weight for bar in drawn if not bar.is_pair]
-    scale = [bar.item.weight for bar in drawn] + [explanation.rest]
-    signed, plain = column_format(scale), column_format(scale, signed=False)
-    # The total is written like its terms, unless a probability would lose digits by that.
-    largest = max(map(abs, scale))
-    if explanation.unit in ("score", "value") or (
-        explanation.unit == "probability" and largest < 0.1
-    ):
-        write = plain
-    at = place(explanation.prediction)
-    model = Step("model", "Model's prediction", write(explanation.prediction), at, at)
-    estimate = write(explanation.local_prediction)
+    """From the intercept to the surrogate's prediction, then the model's. Slopes have no sum.
+
+    As they are printed, the bars add up to the changes, and those to the total.
+    """
+    column, write = Column(bar.item.weight for bar in drawn), wording.output_format(explanation)
+    figure, estimate = write(explanation.prediction), write(explanation.local_prediction)
+    # The model's is written like the sum, unless a probability would lose digits by that.
+    is_fine = max((abs(bar.item.weight) for bar in drawn), default=0) < 0.1
+    if explanation.unit in ("score", "value") or (explanation.unit == "probability" and is_fine):
+        figure = column.written(column.rounded(explanation.prediction))
+        estimate = column.written(column.rounded(explanation.local_prediction))
+    at = in_unit(explanation, explanation.prediction)
+    model = Step("model", "Model's prediction", figure, at, at)
     if wording.vocabulary(explanation).slopes:
-        at = place(explanation.local_prediction)
+        at = in_unit(explanation, explanation.local_prediction)
         return [Step("surrogate", "Surrogate's prediction", estimate, at, at), model]
 
-    total = explanation.intercept
-    lines = [Step("baseline", "Baseline", plain(total), total, total)]
+    *lines, whole = _sum(explanation, drawn, column)
+    if explanation.unit != "log-odds":
+        return [*lines, whole, model]
+    return [
+        *lines,
+        replace(whole, role="baseline", label="Sum, in log-odds"),
+        replace(whole, label="Surrogate's probability", figure=estimate),
+        replace(model, label="Model's probability"),
+    ]
+
+
+def _sum(explanation: Explanation, drawn: Sequence[Bar], column: Column) -> list[Step]:
+    level = explanation.intercept
+    printed = [column.rounded(level)]
+    lines = [Step("baseline", "Baseline", column.written(printed[0]), level, level)]
+    for role, label, weights in _changes(explanation, drawn):
+        if change := sum(weights):
+            printed.append(total(map(column.rounded, weights)).copy_sign(Decimal(float(change))))
+            figure = column.written(printed[-1], signed=True)
+            lines.append(Step(role, label, figure, level, level + change))
+            level += change
+    # What is equal but for the order of its terms must not round to another last digit.
+    known = (explanation.prediction, explanation.local_prediction)
+    level = next((own for own in known if math.isclose(own, level, rel_tol=1e-12)), level)
+    whole = column.rounded(level)
+    # Every other figure stays the nearest to its number, so the difference gets a line of its own.
+    if (lost := shortfall(whole, printed)) and lost.is_finite():
+        lines.append(Step("rest", "Rounding", column.written(lost, signed=True), level, level))
+    return [
+        *lines,
+        Step("surrogate", "Surrogate's prediction", column.written(whole), level, level),
+    ]
+
+
+def _changes(
+    explanation: Explanation, drawn: Sequence[Bar]
+) -> list[tuple[Literal["change", "rest"], str, list[float]]]:
+    """The lines between the baseline and the total, each with the weights that it adds up."""
     noun = wording.vocabulary(explanation).feature
+    weights = [bar.item.weight for bar in drawn if not bar.is_pair]
     undrawn = [item for item in explanation.attributions[len(drawn) :] if len(item.features) == 1]
     others = explanation.feature_count - len(weights)
     rest = explanation.rest + sum(item.weight for item in undrawn)
     ups, downs = [w for w in weights if w > 0], [w for w in weights if w < 0]
-    changes: list[tuple[Literal["change", "rest"], str, float]] = [
-        ("change", f"{counted(len(ups), noun)} pushing up", sum(ups)),
-        ("change", f"{counted(len(downs), noun)} pushing down", sum(downs)),
-        ("rest", counted(others, f"other {noun}") if others > 0 else "The rest", rest),
+    up, down = wording.directions(explanation)
+    if explanation.unit == "value":
+        up, down = "raising it", "lowering it"
+    return [
+        ("change", f"{counted(len(ups), noun)} {up}", ups),
+        ("change", f"{counted(len(downs), noun)} {down}", downs),
+        ("rest", counted(others, f"other {noun}") if others > 0 else "The rest", [rest]),
     ]
-    for role, label, change in changes:
-        if change:
-            lines.append(Step(role, label, signed(change), total, total + change))
-            total += change
-    if explanation.unit == "log-odds":
-        return [
-            *lines,
-            Step("baseline", "Sum, in log-odds", plain(total), total, total),
-            Step("surrogate", "Surrogate's probability", estimate, total, total),
-            Step("model", "Model's probability", model.figure, at, at),
-        ]
-    return [*lines, Step("surrogate", "Surrogate's prediction", estimate, total, total), model]
 
 
-def _log_odds(probability: float) -> float:
+def in_unit(explanation: Explanation, output: float) -> float:
+    """An output in the unit of the weights."""
+    if explanation.unit != "log-odds":
+        return output
     # The bound that the fit itself clips to.
-    clipped = min(max(probability, 1e-6), 1 - 1e-6)
+    clipped = min(max(output, 1e-6), 1 - 1e-6)
     return math.log(clipped / (1 - clipped))

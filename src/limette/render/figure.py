@@ -1,6 +1,7 @@
 """An explanation as a Matplotlib figure, laid out in points so that nothing overlaps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -60,6 +61,7 @@ def whole_figure(explanation: Explanation, *, pyplot: bool) -> Figure:
         view.draw(sheet, body)
 
     steps = [] if wording.vocabulary(explanation).slopes else layout.steps(drawn)
+    steps = [replace(step, label=body.fitted(step.label, 0.42 * ROOM)) for step in steps]
     names = [body.fitted(name, 0.42 * ROOM) for name in names]
     left = MARGIN + 8 + max(map(body.width, [*names, *(s.label for s in steps)]), default=0)
     figures = [bar.weight for bar in drawn] + [step.figure for step in steps]
@@ -78,7 +80,8 @@ def whole_figure(explanation: Explanation, *, pyplot: bool) -> Figure:
 def _axis_label(layout: Layout, drawn: Sequence[chart.Bar]) -> str:
     total = len(layout.explanation.attributions)
     partial = f" (the {len(drawn)} largest of {total:,})" if len(drawn) < total else ""
-    return f"Weight, in {layout.quantity()}{partial}"
+    key = wording.sign_key(layout.explanation)
+    return f"Weight, in {layout.quantity()}{partial}" + f"\n{key}" * bool(key)
 
 
 def _notes(layout: Layout, drawn: Sequence[chart.Bar], views: Sequence[PartView]) -> str:
@@ -86,7 +89,7 @@ def _notes(layout: Layout, drawn: Sequence[chart.Bar], views: Sequence[PartView]
     measures = [f"{name} {typeset(note[0])}." for name, note in layout.trust().items()]
     if wording.vocabulary(explanation).slopes:
         measures += [f"{s.label} {typeset(s.figure)}." for s in layout.steps(drawn)]
-    notes = layout.reading_notes(len(drawn), interval="A whisker")
+    notes = layout.plain_notes(drawn, interval="A whisker")
     notes += dict.fromkeys(note for view in views for note in view.figure_notes())
     warnings = [f"Warning: {visible(warning)}" for warning in explanation.warnings]
     return "\n".join([" ".join(filter(None, [*measures, *notes])), *warnings])

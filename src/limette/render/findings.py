@@ -19,12 +19,12 @@ def to_text(finding: Finding) -> str:
 def to_html(finding: Finding) -> str:
     """A whole document."""
     title = "".join(phrase.text for phrase in section_of(finding).lead)
-    return html.page(title, _fragment(finding), html.SECTION_STYLES)
+    return html.page(title, html.as_main(_fragment(finding, "h1")), html.SECTION_STYLES)
 
 
 def to_embedded_html(finding: Finding) -> str:
     """The same view with its styles, to stand inside another page."""
-    return html.embedded(_fragment(finding), html.SECTION_STYLES)
+    return html.embedded(_fragment(finding, "p"), html.SECTION_STYLES)
 
 
 def save(finding: Finding, path: FilePath) -> None:
@@ -34,6 +34,6 @@ def save(finding: Finding, path: FilePath) -> None:
         file.write(to_html(finding).encode() if is_page else to_line(finding.to_dict()))
 
 
-def _fragment(finding: Finding) -> Markup:
+def _fragment(finding: Finding, lead_tag: str) -> Markup:
     template = html.environment().get_template("finding.html")
-    return Markup(template.render(section=section_of(finding)))
+    return Markup(template.render(section=section_of(finding), lead_tag=lead_tag))

@@ -1,6 +1,5 @@
 """Numbers and users' text, as every view writes them."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -8,6 +7,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from limette.explanation.instances import Cell
+from limette.render.rounding import Column
 
 # Controls, line separators, bidirectional overrides and what UTF-8 or XML cannot hold. Joiners
 # and direction marks are not here: emoji, Persian and Hebrew are spelled with them.
@@ -58,12 +58,8 @@ def probability(value: float) -> str:
 
 def column_format(values: Iterable[float], *, signed: bool = True) -> Callable[[float], str]:
     """One format for a column of numbers, with three significant digits for the largest."""
-    largest = max((abs(value) for value in values if math.isfinite(value)), default=0.0) or 0.1
-    digits = (
-        f",.{max(0, 2 - math.floor(math.log10(largest)))}f" if 1e-5 <= largest < 1e12 else ".2e"
-    )
-    sign = "+" if signed else "-z"
-    return lambda value: format(value, sign + digits) if value else format(0.0, digits)
+    column = Column(values)
+    return lambda value: column.written(column.rounded(value), signed=signed and value != 0)
 
 
 def typeset(figure: str) -> str:

@@ -1,4 +1,4 @@
-"""An explanation as HTML that needs no script, no network and no element ids."""
+"""An explanation as HTML that needs no network and no element ids, and is whole without scripts."""
 
 import base64
 import hashlib
@@ -7,25 +7,50 @@ from collections.abc import Sequence
 from functools import cache
 
 import jinja2
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from limette.explanation.result import Attribution, Explanation
 from limette.render import chart, formats, palette, wording
+from limette.render.cautions import split_warning
+from limette.render.language import RUN, language_of, language_within
 from limette.render.layouts import layout_of
+from limette.render.parts import VIEWS
 from limette.render.trust import trust
 
 SECTION_STYLES = ("section.css",)
+_ALL_PARTS = tuple(dict.fromkeys(style for view in VIEWS.values() for style in view.styles))
 
 
 def to_html(explanation: Explanation) -> str:
     """A whole document."""
     title = "".join(phrase.text for phrase in layout_of(explanation).headline())
-    return page(title, fragment(explanation), _styles(explanation))
+    if explanation.instance.is_withheld:  # A title goes on into histories and previews of links.
+        title = "Explanation"
+    body = _fragment(explanation, lead_tag="h1", level=2)
+    needed = {own for view in layout_of(explanation).views([]) for own in view.styles}
+    sheet = _minified((*(own for own in _ALL_PARTS if own in needed), *_styles(explanation)))
+    # With no notebook around it, no rule needs more weight.
+    return _document(title, as_main(body), Markup(sheet.replace("&", ".limette")), [script()])
+
+
+def several_to_html(title: str, explanations: Sequence[Explanation]) -> str:
+    """A whole document with one after the other."""
+    styles = tuple(dict.fromkeys(style for own in explanations for style in _styles(own)))
+    heading = Markup('<h1 class="lm-unseen">{}</h1>').format(title)
+    views = (_fragment(own, lead_tag="h2", level=3) for own in explanations)
+    return page(title, as_main(Markup("\n").join([heading, *views])), styles, [script()])
 
 
 def to_embedded_html(explanation: Explanation) -> str:
-    """The same view with its styles, to stand inside another page such as a notebook."""
-    return embedded(fragment(explanation), _styles(explanation))
+    """The same view with its styles and script, to stand inside a page such as a notebook."""
+    view = embedded(fragment(explanation), _styles(explanation))
+    return f"{view}<script>{script()}</script>"
+
+
+def as_main(body: Markup) -> Markup:
+    """As a page's main landmark."""
+    return Markup("<main>\n{}\n</main>").format(body)
 
 
 def _styles(explanation: Explanation) -> tuple[str, ...]:
@@ -45,12 +70,16 @@ def page(
 
     Of scripts, only `scripts` may run. They are bare sources, and must hold no text of a user's.
     """
+    return _document(title, body, stylesheet(styles), scripts)
+
+
+def _document(title: str, body: Markup, sheet: Markup, scripts: Sequence[str]) -> str:
     digests = (hashlib.sha256(source.encode()).digest() for source in scripts)
     template = environment().get_template("page.html")
     return template.render(
         title=title,
         body=body,
-        stylesheet=stylesheet(styles),
+        stylesheet=sheet,
         scripts=list(map(Markup, scripts)),
         hashes=[base64.b64encode(digest).decode() for digest in digests],
     )
@@ -67,19 +96,32 @@ def script() -> Markup:
 @cache
 def stylesheet(styles: tuple[str, ...]) -> Markup:
     """For any number of fragments whose layout has these `styles`."""
+    # An id's specificity, with no id, so that a notebook's own rules for tables lose to ours.
+    return Markup(_minified((*_ALL_PARTS, *styles)).replace("&", ".limette:not(#_)"))
+
+
+@cache
+def _minified(styles: tuple[str, ...]) -> str:
+    """The usual sheet and these, with `&` still standing for the root."""
     sheets = map(environment().get_template, ("explanation.css", *styles))
     css = "".join(sheet.render(slots=range(chart.MAX_BARS)) for sheet in sheets)
     css = re.sub(r"\s+", " ", re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL))
-    css = re.sub(r" ?([{};,]) ?|(:) ", r"\1\2", css).replace(";}", "}")
-    # An id's specificity, with no id, so that a notebook's own rules for tables lose to ours.
-    return Markup(css.replace("&", ".limette:not(#_)").strip())
+    return re.sub(r" ?([{};,]) ?|(:) ", r"\1\2", css).replace(";}", "}").strip()
 
 
 def fragment(explanation: Explanation) -> Markup:
-    """One explanation, without styles."""
+    """One explanation, without styles or script, to stand under an `<h2>`."""
+    return _fragment(explanation, lead_tag="p", level=3)
+
+
+def _fragment(explanation: Explanation, *, lead_tag: str, level: int) -> Markup:
+    """`lead_tag` is the opening sentence's, and `level` that of the sections' headings."""
     layout, drawn = layout_of(explanation), chart.bars(explanation)
-    steps = layout.steps(drawn)
-    slots = {position: slot for slot, position in enumerate(layout.linked(drawn))}
+    steps, views, sections = layout.steps(drawn), layout.views(drawn), layout.sections()
+    linked = [] if explanation.instance.is_withheld else layout.linked(drawn)
+    slots = {position: slot for slot, position in enumerate(linked)}
+    up, down = wording.directions(explanation)
+    names = [up, *(bar.item.description for bar in drawn)]
 
     def classes(item: Attribution) -> str:
         """Its sign, and a class for each member, shared by all that lights up together."""
@@ -102,7 +144,15 @@ def fragment(explanation: Explanation) -> Markup:
             steps=steps,
             step_axis=chart.step_axis(steps),
             words=wording.vocabulary(explanation),
-            views=layout.views(drawn),
+            views=views,
+            sections=sections,
+            all_warnings=[*explanation.warnings, *(w for own in sections for w in own.warnings)],
+            is_linked=lambda item: any(at in slots for at in item.features),
+            language=language_within(" ".join([*(view.own_words() for view in views), *names])),
+            up=up,
+            down=down,
+            lead_tag=lead_tag,
+            level=level,
         )
     )
     return Markup(html)
@@ -118,7 +168,8 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(palette=palette, trust=trust)
+    templates.globals.update(palette=palette, trust=trust, split_warning=split_warning)
+    templates.tests.update(advising=lambda warning: bool(split_warning(warning)[1]))
     templates.filters.update(
         cell=formats.cell,
         short=formats.short,
@@ -126,8 +177,27 @@ def environment() -> jinja2.Environment:
         visible=formats.visible,
         percent=lambda share: f"{round(share * 100, 1):g}%",
         tint=_tint,
+        lang=_lang,
+        marked=_marked,
     )
     return templates
+
+
+@jinja2.pass_context
+def _lang(context: Context, text: str) -> Markup:
+    """The attribute for an element that holds this text, if it needs one."""
+    code = language_of(text, context.get("language"))
+    return Markup(' lang="{}"').format(code) if code else Markup()
+
+
+@jinja2.pass_context
+def _marked(context: Context, text: str) -> Markup:
+    """English words, in which each of a user's names that needs it has its language."""
+    pieces = RUN.split(text)  # Every second one is such a name.
+    pieces[1::2] = (
+        Markup("<span{}>{}</span>").format(_lang(context, own), own) for own in pieces[1::2]
+    )
+    return Markup().join(pieces)
 
 
 def _tint(bar: chart.Bar) -> str:

@@ -7,6 +7,7 @@ from limette.explanation.result import Explanation, Label
 from limette.render import chart, parts, wording
 from limette.render.headline import headline
 from limette.render.parts.base import PartView
+from limette.render.reasons import reasons
 from limette.render.sections import section_of
 from limette.render.sections.base import Section
 from limette.render.trust import trust
@@ -37,6 +38,10 @@ class Layout:
         """The opening sentence."""
         return headline(self.explanation)
 
+    def reasons(self) -> list[str]:
+        """A sentence for each feature that clearly speaks for the outcome, strongest first."""
+        return reasons(self.explanation)
+
     def preamble(self) -> list[tuple[str, str]]:
         """Lines, each with its name, that follow it in a terminal and a figure."""
         return []
@@ -56,6 +61,14 @@ class Layout:
     def steps(self, drawn: Sequence[chart.Bar]) -> list[chart.Step]:
         """The sum."""
         return chart.steps(self.explanation, drawn)
+
+    def plain_notes(self, drawn: Sequence[chart.Bar], interval: str = "The ± figure") -> list[str]:
+        """All the notes on the bars and the sum, for a view that has one place for them."""
+        explanation, notes = self.explanation, self.reading_notes(len(drawn), interval)
+        notes += wording.notes_on_code(explanation, len(drawn))
+        if any(step.role == "baseline" for step in self.steps(drawn)):
+            notes.append(wording.baseline_note(explanation))
+        return notes + [wording.withheld_note(explanation)] * explanation.instance.is_withheld
 
     def trust(self) -> dict[str, tuple[str, str]]:
         """Each measure of it, with a figure and its meaning."""

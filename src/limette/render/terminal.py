@@ -65,9 +65,11 @@ def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Te
         yield from (Text.assemble((f"{name}:", "bold"), f" {line}") for name, line in preamble)
     yield Text()
     yield Text(f"Weights, in {layout.quantity()}", "bold")
+    if key := wording.sign_key(explanation):
+        yield Text(key.replace("−", "-"), "dim")
     yield from _chart(drawn, layout.steps(drawn), width)
     yield Text()
-    yield Text(" ".join(layout.reading_notes(len(drawn))), "dim")
+    yield Text(" ".join(layout.plain_notes(drawn)), "dim")
     yield Text()
     for title, (figure, words) in layout.trust().items():
         yield Text.assemble((f"{title}: {figure}.", "bold"), f" {words}")
@@ -101,7 +103,7 @@ def _warning(warning: str) -> Text:
 def _phrase(phrase: wording.Phrase) -> tuple[str, str]:
     if phrase.item is not None:
         return phrase.text, f"bold {palette.sign_colour(phrase.item.weight)}"
-    return phrase.text, "" if phrase.role == "plain" else "bold"
+    return phrase.text, "" if phrase.role in ("plain", "name") else "bold"
 
 
 def _outputs(explanation: Explanation, top: Sequence[tuple[Label, float]]) -> Text:

@@ -12,10 +12,13 @@ from limette.render.formats import counted, number, probability, short, visible
 
 
 class Phrase(NamedTuple):
-    """A piece of the opening sentence. A `feature` phrase carries its attribution."""
+    """A piece of the opening sentence.
+
+    A `feature` phrase carries its attribution. A `name` is a label that is not stressed again.
+    """
 
     text: str
-    role: Literal["plain", "label", "number", "feature"] = "plain"
+    role: Literal["plain", "label", "name", "number", "feature"] = "plain"
     item: Attribution | None = None
 
 
@@ -74,7 +77,14 @@ def directions(explanation: Explanation) -> tuple[str, str]:
         return "positive weight", "negative"
     if explanation.unit == "value":
         return "raises it", "lowers it"
-    return f"for {quoted(explanation, explanation.target)}", "against"
+    target = explanation.instance.name_of(explanation.target)
+    return f"for {target or quoted(explanation, explanation.target)}", "against"
+
+
+def sign_key(explanation: Explanation) -> str:
+    """What the signs mean, as a line of text. Slopes have no word beyond their sign."""
+    up, down = directions(explanation)
+    return "" if vocabulary(explanation).slopes else f"+ {up}, − {down}"
 
 
 def weight_note(explanation: Explanation) -> str:
@@ -114,10 +124,24 @@ def reading_notes(
         )
     if drawn < len(explanation.attributions):
         notes.append(
-            f"Only the {drawn} largest of {len(explanation.attributions):,} weights are drawn; "
-            "to_frame() and the JSON form hold them all."
+            f"Only the {drawn} largest of {len(explanation.attributions):,} weights are drawn."
         )
     return notes
+
+
+def notes_on_code(explanation: Explanation, drawn: int) -> list[str]:
+    """Where the analyst finds what the `drawn` bars leave out."""
+    is_cut = drawn < len(explanation.attributions)
+    return ["to_frame() and the JSON form hold all the weights."] * is_cut
+
+
+def withheld_note(explanation: Explanation) -> str:
+    """What an explanation without its instance still tells of it."""
+    words = vocabulary(explanation)
+    return (
+        f"The {words.instance} was left out. The {words.feature}s named here are still taken from "
+        "it, since they are the explanation."
+    )
 
 
 def bar_name(item: Attribution) -> str:
@@ -130,20 +154,22 @@ def sum_note(explanation: Explanation) -> str:
     surrogate = (
         "The weights come from a surrogate: a simple stand-in for the model near this input."
     )
-    words = vocabulary(explanation)
     if is_shapley(explanation):
-        return (
-            "Shapley values add up to the model's prediction. The baseline is the model's "
-            f"{explanation.unit} with every {words.feature} {words.off}."
-        )
-    if words.slopes:
+        return f"Shapley values add up to the model's prediction. {baseline_note(explanation)}"
+    if vocabulary(explanation).slopes:
         return f"{surrogate} Slopes are rates of change, so they do not add up to its prediction."
     if explanation.unit == "probability" and not -5e-4 < explanation.local_prediction < 1.0005:
         surrogate += " Being a plain sum, it can overshoot the range 0 to 1."
+    return f"{surrogate} {baseline_note(explanation)}"
+
+
+def baseline_note(explanation: Explanation) -> str:
+    """Where the sum starts. Readers take that for the average, as other tools have it."""
+    words, whose = vocabulary(explanation), "model" if is_shapley(explanation) else "surrogate"
     paired = any(len(item.features) == 2 for item in explanation.attributions)
     return (
-        f"{surrogate} The baseline is its {explanation.unit} with every "
-        f"{words.feature} {words.off}{', pairs aside' if paired else ''}."
+        f"The baseline is the {whose}'s {explanation.unit} with every {words.feature} {words.off}"
+        f"{', pairs aside' * paired}. It is not the model's mean prediction."
     )
 
 
@@ -170,23 +196,29 @@ def overrules(explanation: Explanation) -> bool:
     return len(predicted) == 1 and outputs[predicted[0]] < max(outputs.values())
 
 
+def joined(phrases: Sequence[Phrase]) -> list[Phrase]:
+    """As `a, b and c`."""
+    found = []
+    for position, phrase in enumerate(phrases):
+        if position:
+            found.append(Phrase(" and " if position == len(phrases) - 1 else ", "))
+        found.append(phrase)
+    return found
+
+
 def listed(explanation: Explanation, items: Sequence[Attribution]) -> list[Phrase]:
     """Features within a sentence."""
-    phrases = []
-    for position, item in enumerate(items):
-        if position:
-            phrases.append(Phrase(" and " if position == len(items) - 1 else ", "))
-        phrases.append(Phrase(_mention(explanation, item), "feature", item))
-    return phrases
+    return joined([Phrase(mention(explanation, item), "feature", item) for item in items])
 
 
-def _mention(explanation: Explanation, item: Attribution) -> str:
+def mention(explanation: Explanation, item: Attribution, limit: int = 60) -> str:
+    """One feature within a sentence, its description cut to `limit` characters."""
     parts = [explanation.instance.part_of(at) for at in item.features]
     if any(part.name for part in parts):  # Then the description names the part too.
-        return short(item.description, 60)
+        return short(item.description, limit)
     namings = {part.content.naming for part in parts}
     if namings == {"numbered"}:
         plural = "s" if len(item.features) == 2 else ""
         return f"{part_vocabulary(explanation, parts[0]).feature}{plural} {short(item.name)}"
-    name = short(item.description, 60)
+    name = short(item.description, limit)
     return f"“{name}”" if namings == {"quoted"} else name

@@ -102,7 +102,7 @@ def test_bars_and_shading_outlive_a_reader_that_drops_the_stylesheet(show):
 def test_hostile_names_stay_text(show, make):
     page = show(make().to_html())
     assert made_up.HOSTILE in page.locator(BARS).first.inner_text()
-    assert page.locator("script, mark:not([class])").count() == 0
+    assert page.locator("main script, mark:not([class])").count() == 0
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from limette.explanation.instances import (
     PromptInstance,
     TableInstance,
     TextInstance,
+    WithheldInstance,
     by_kind,
 )
 from limette.explanation.result import Explanation
@@ -29,6 +30,7 @@ VIEWS: dict[str, type[PartView]] = {
     VolumeInstance.kind: VolumeView,
     PromptInstance.kind: PromptView,
     SeriesInstance.kind: SeriesView,
+    WithheldInstance.kind: PartView,
 }
 
 

@@ -20,7 +20,12 @@ class PartView:
     """One part with its bars. A page shows it by the macro `show` of `parts/<kind>.html`.
 
     A terminal and a figure show nothing of it beyond the bars, unless a subclass says otherwise.
+
+    Attributes:
+        styles: The sheets in `templates/parts/` that its macro needs.
     """
+
+    styles: tuple[str, ...] = ()
 
     def __init__(
         self, part: Part, bars: Sequence[Bar], words: Vocabulary, *, is_varied: bool = True
@@ -34,6 +39,10 @@ class PartView:
     def is_long(self) -> bool:
         """Whether it wants the wider half of a page."""
         return False
+
+    def own_words(self) -> str:
+        """Some of the user's text in it, by which its language is told."""
+        return ""
 
     def terminal(self, coloured: bool) -> "Iterator[Text]":
         """The lines that end a printed explanation."""

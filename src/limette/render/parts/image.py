@@ -27,6 +27,7 @@ class ImageView(PartView):
     """Its imports are put off, so that texts and tables do not wait for SciPy and scikit-image."""
 
     content: ImageInstance
+    styles = ("parts/image.css",)
 
     @property
     def crop_note(self) -> str:

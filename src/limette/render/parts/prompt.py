@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from limette.explanation.instances import Document, Part, PromptInstance, TextInstance
 from limette.render import palette
 from limette.render.chart import Bar
+from limette.render.excerpt import Excerpt
 from limette.render.formats import counted
 from limette.render.parts.base import PartView
-from limette.render.parts.text import TextView
+from limette.render.parts.text import MOST_FOLDED, TextView
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -21,23 +22,24 @@ if TYPE_CHECKING:
 # On a page: the characters that the open documents share, the least for each, and those of a
 # folded one. So short a context is not folded at all.
 _ON_PAGE, _LEAST, _FOLDED, _SHORT = 12_000, 2000, 1500, 2500
-_MOST_FOLDED = 60
+_MOST_CLOSED = 60
 # A terminal and a figure show only so many, those with the largest weights.
 _MOST_PRINTED = 4
 
 
 class Shown(NamedTuple):
-    """A document on a page, with the most characters to show of it."""
+    """A document on a page, with what is shown of it."""
 
     view: TextView
     is_open: bool
-    limit: int
+    excerpt: Excerpt
 
 
 class PromptView(PartView):
     """Each document is a text of its own, and those with nothing shaded make room."""
 
     content: PromptInstance
+    styles = ("parts/text.css",)
 
     @cached_property
     def documents(self) -> list[TextView]:
@@ -49,10 +51,15 @@ class PromptView(PartView):
         """The open ones and then the folded, with a sentence on any that are left out."""
         is_short = len(self.content.text) <= _SHORT or len(self.documents) == 1
         opened = [view for view in self.documents if is_short or view.bars]
-        folded = [view for view in self.documents if not (is_short or view.bars)][:_MOST_FOLDED]
-        shown = [Shown(view, True, max(_ON_PAGE // len(opened), _LEAST)) for view in opened]
-        shown += [Shown(view, False, _FOLDED) for view in folded]
+        folded = [view for view in self.documents if not (is_short or view.bars)][:_MOST_CLOSED]
+        folding = len(self.content.text) <= MOST_FOLDED
+        each = max(_ON_PAGE // max(len(opened), 1), _LEAST)
+        shown = [Shown(view, True, view.excerpt(each, folding=folding)) for view in opened]
+        shown += [Shown(view, False, view.excerpt(_FOLDED, folding=folding)) for view in folded]
         return shown, self._left_out(len(shown))
+
+    def own_words(self) -> str:
+        return f"{self.content.question} {self.content.text}"
 
     def terminal(self, coloured: bool) -> "Iterator[Text]":
         from rich.text import Text

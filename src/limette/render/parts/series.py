@@ -69,6 +69,7 @@ class SeriesView(PartView):
     """Of many channels, only those with the most weight are drawn."""
 
     content: SeriesInstance
+    styles = ("parts/image.css",)
 
     @property
     def is_long(self) -> bool:
@@ -149,7 +150,7 @@ class SeriesView(PartView):
         self._draw_on(ax, self.channels, timed=True)
         rows = np.arange(len(self.channels))
         ax.set_yticks(0.5 - 1.3 * rows, [channel.name for channel in self.channels], size=SIZE)
-        ax.set_title(f"{caption}\n▲ pushes up, ▼ pushes down", size=SIZE, color=palette.INK)
+        ax.set_title(f"{caption}\n▲ is +, ▼ is −", size=SIZE, color=palette.INK)
         return True
 
     def _draw_on(self, ax: "Axes", channels: list[Channel], *, timed: bool) -> None:

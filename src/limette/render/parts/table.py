@@ -16,6 +16,11 @@ class TableView(PartView):
     """Only a page shows it: elsewhere the bars' names give the values."""
 
     content: TableInstance
+    styles = ("parts/table.css",)
+
+    def own_words(self) -> str:
+        cells = (*self.content.names[:_FOLDED_CELLS], *self.content.values[:_FOLDED_CELLS])
+        return " ".join(cell for cell in cells if isinstance(cell, str))
 
     def cells(self) -> tuple[_Cells, _Cells, int]:
         """In the row's own order: those in the open, those folded away, and how many of these.
@@ -28,4 +33,4 @@ class TableView(PartView):
         folded = [] if len(cells) <= _OPEN_CELLS else [cell for cell in cells if cell[2] is None]
         shown = [cell for cell in cells if cell[2] is not None] if folded else cells
         # Bars and cells share the 30 KB that a report may take.
-        return shown, folded[: _FOLDED_CELLS - 2 * len(bars)], len(folded)
+        return shown, folded[: max(_FOLDED_CELLS - 3 * len(bars), 0)], len(folded)

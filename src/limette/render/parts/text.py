@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
+
 from limette.explanation.instances import TextInstance
 from limette.render import palette
 from limette.render.chart import Bar
@@ -19,20 +21,39 @@ if TYPE_CHECKING:
 # The most characters that each medium shows.
 _ON_PAGE, _IN_TERMINAL, _IN_FIGURE = 6000, 1200, 900
 _LONG = 400
+# The longest text that a page holds whole, folded away.
+MOST_FOLDED = 200_000
+# Roughly the characters to a line, and the lines, of the box on a page.
+_BOX_WIDTH, _BOX_HEIGHT = 70, 26
 
 
 class TextView(PartView):
     """A long text is cut down to the passages that matter."""
 
     content: TextInstance
+    styles = ("parts/text.css",)
 
     @property
     def is_long(self) -> bool:
         return len(self.content.text) > _LONG
 
-    def excerpt(self, limit: int = _ON_PAGE) -> Excerpt:
-        """What is shown of it."""
-        return excerpt(self.content.text, self.bars, limit)
+    @property
+    def is_tall(self) -> bool:
+        """Whether a page puts it in a box that scrolls."""
+        lines = "".join(piece.text for piece in self.on_page.pieces).split("\n")
+        return sum(cell_len(line) // _BOX_WIDTH + 1 for line in lines) > _BOX_HEIGHT
+
+    @cached_property
+    def on_page(self) -> Excerpt:
+        """What a page shows of it, and what that unfolds to."""
+        return self.excerpt(_ON_PAGE, folding=len(self.content.text) <= MOST_FOLDED)
+
+    def excerpt(self, limit: int, *, folding: bool = False) -> Excerpt:
+        """What is shown of it in so many characters."""
+        return excerpt(self.content.text, self.bars, limit, folding=folding)
+
+    def own_words(self) -> str:
+        return self.content.text
 
     def terminal(self, coloured: bool) -> "Iterator[Text]":
         """Without colour, the words are bracketed with their signs."""
@@ -60,7 +81,7 @@ class TextView(PartView):
         return [self.heading, *(piece.text for piece in self._in_figure.pieces)]
 
     def figure_notes(self) -> list[str]:
-        return ["A solid underline pushes up, a dotted one down.", self._in_figure.note]
+        return ["A solid underline is +, and a dotted one is −.", self._in_figure.note]
 
     def draw(self, sheet: "Sheet", typeface: "Typeface") -> None:
         from limette.render.figure_text import passage
@@ -74,7 +95,7 @@ class TextView(PartView):
 
 
 def _shading(bar: Bar) -> str:
-    """Black on a tint, which reads on any background. Words that push down are underlined."""
+    """Black on a tint, which reads on any background. A negative weight is underlined too."""
     opacity = 0.15 + palette.shade(bar.strength)
     channels = palette.channels(palette.sign_colour(bar.item.weight))
     tint = bytes(round(255 + (channel - 255) * opacity) for channel in channels)

@@ -25,6 +25,7 @@ class VolumeView(PartView):
     """A slice is shown as a picture is."""
 
     content: VolumeInstance
+    styles = ("parts/image.css",)
     note = (
         "Each slice is the one that changes most when a leading segment is hidden. Segments with "
         "under a tenth of the largest weight are not shaded."
