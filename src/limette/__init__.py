@@ -9,6 +9,7 @@ from limette.explainers.prompt import PromptExplainer
 from limette.explainers.series import SeriesExplainer
 from limette.explainers.tabular import TabularExplainer
 from limette.explainers.text import TextExplainer
+from limette.explanation.comparison import Comparison
 from limette.explanation.groups import SuggestedGroups
 from limette.explanation.loading import load
 from limette.explanation.many import Explanations
@@ -25,6 +26,7 @@ stand_in_for_moved_modules()
 __all__ = [
     "Attribution",
     "Chat",
+    "Comparison",
     "Explanation",
     "Explanations",
     "ImageExplainer",

@@ -61,7 +61,9 @@ def test_a_pickled_result_is_whole(kind):
     for value in (many, many[0], many[0].instance, many[0].attributions[0]):
         fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
         for name in [*filter(str.islower, dir(value)), *(field.name for field in fields)]:
-            assert name.startswith("__") or name == "_concepts" or hasattr(value, name), name
+            assert (
+                name.startswith("__") or name in ("_concepts", "_matrix") or hasattr(value, name)
+            ), name
     with pytest.raises(limette.LimetteError, match="no samples"):
         many[0].for_target(many[0].target)
 

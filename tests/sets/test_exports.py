@@ -3,6 +3,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -107,7 +108,20 @@ def test_files_hold_the_table(kind, suffix, read, tmp_path):
     many.save(tmp_path / f"many.{suffix}")
     found, expected = read(tmp_path / f"many.{suffix}"), many.to_frame()
     found["concept"] = [None if pd.isna(name) else str(name) for name in found["concept"]]
+    found["value"] = [None if pd.isna(value) else str(value) for value in found["value"]]
+    expected["value"] = [None if pd.isna(value) else value for value in expected["value"]]
     pd.testing.assert_frame_equal(found, expected)
+
+
+def test_values_are_numbers_if_all_are_and_the_table_can_always_be_written(tmp_path):
+    numbers = limette.Explanations([made_up.table({"a": -2, "b": 0.5, "c": None})])
+    assert numbers.to_frame()["value"].tolist() == pytest.approx([-2, 0.5, np.nan], nan_ok=True)
+    mixed = limette.Explanations([made_up.table({"a": -2, "b": "=1"}, (2, 1))], ids=[("x", 1)])
+    mixed.to_frame().to_parquet(tmp_path / "own.parquet")
+    table = pd.read_parquet(tmp_path / "own.parquet")
+    assert (table["value"].tolist(), set(table["id"])) == (["-2", "=1"], {"x, 1"})
+    mixed.save(tmp_path / "a.csv")
+    assert [row["value"] for row in read_csv(tmp_path / "a.csv")] == ["-2", "'=1"]
 
 
 def test_a_long_csv_has_every_row_once(tmp_path):
@@ -118,9 +132,12 @@ def test_a_long_csv_has_every_row_once(tmp_path):
 @pytest.mark.parametrize("token", FORMULAS)
 def test_a_formula_stays_text_in_csv_and_unchanged_in_parquet(token, tmp_path):
     many = toys.of_weights([{token: -0.5}], target=token, outputs={token: 0.83})
+    many = limette.Explanations(many, ids=[token])
     many.save(tmp_path / "a.csv")
     [row] = read_csv(tmp_path / "a.csv")
-    assert {row[name] for name in ("name", "description", "concept", "target")} == {f"'{token}"}
+    assert {row[name] for name in ("name", "description", "concept", "target", "id")} == {
+        f"'{token}"
+    }
     assert row["weight"] == "-0.5"
     many.save(tmp_path / "a.parquet")
     assert pd.read_parquet(tmp_path / "a.parquet")["name"].tolist() == [token]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import limette
-from tests.sets import toys
+from tests.sets import pages, toys
 
 TEXTS = toys.texts(40)
 BAD = (0, 1, 17, 39)
@@ -37,8 +37,7 @@ def test_every_view_gives_positions_in_the_input(many):
     assert numbered["name"].tolist() == [f"n{i}" for i in numbered["index"]]
     page = many.pick(2).to_html()
     assert "4 texts could not be explained" in page
-    assert '"lr-line"><b>38</b>' in page
-    assert '"lr-line"><b>17</b>' not in page
+    assert list(pages.listed(page)) == list(map(str, GOOD))
 
 
 @pytest.mark.parametrize("part", [slice(None), slice(3), slice(0)])

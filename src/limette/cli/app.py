@@ -16,10 +16,11 @@ from cyclopts import App, CycloptsError, Parameter
 
 from limette import Explanations, LimetteError
 from limette.cli.advice import as_flags
-from limette.cli.commands import explain, report, show
+from limette.cli.commands import explain, report
 from limette.cli.demo import demo
 from limette.cli.messages import pending_notes, tell, tell_notes
 from limette.cli.results import rescue
+from limette.cli.saved import compare, show
 from limette.engine.many.failures import finished_note
 from limette.errors import OutOfCallsError
 from limette.explanation.files import NO_ROOM
@@ -39,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         version=lambda: f"limette {version('limette')}",
         default_parameter=Parameter(negative=()),
     )
-    commands: list[Callable[..., None]] = [explain, report, show, demo]
+    commands: list[Callable[..., None]] = [explain, report, show, compare, demo]
     for position, command in enumerate(commands):
         app.command(command, sort_key=position)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A legacy encoding may lack a user's letters.

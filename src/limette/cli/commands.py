@@ -1,30 +1,22 @@
-"""`explain`, `report` and `show`. Their docstrings are their help."""
+"""`explain` and `report`, which run a model. Their docstrings are their help."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from json import dumps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from limette import Explanation, Explanations, LimetteError, load
-from limette.cli.advice import advised_flags
-from limette.cli.flags import AnyText, Flags, QuestionFlags
-from limette.cli.messages import note, tell, tell_notes
+from limette import Explanation, LimetteError
+from limette.cli.flags import AnyText, Flags, Paths, QuestionFlags
+from limette.cli.messages import note, tell_notes
 from limette.cli.questions import Questions
 from limette.cli.request import Request
-from limette.cli.results import DATA_FORMATS, check_destinations, present_many, save
+from limette.cli.results import DATA_FORMATS, check_destinations, present, present_many
 from limette.cli.subjects import prepare
 from limette.cli.workers import check_workers, executor
 from limette.errors import OutOfCallsError, add_note, check_count
-from limette.explanation.finding import Finding
-from limette.render.findings import SUFFIXES as FINDING_FORMATS
 from limette.render.saving import SUFFIXES as ONE_FORMATS
 from limette.render.saving_many import SUFFIXES as MANY_FORMATS
-
-Paths = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_default=False)]
 
 _DEFAULTS, _NO_QUESTIONS = Flags(), QuestionFlags()
 
@@ -42,6 +34,7 @@ def explain(
     row: int | None = None,
     out: Paths = (),
     json: bool = False,
+    no_instance: bool = False,
     flags: Flags = _DEFAULTS,
     asking: QuestionFlags = _NO_QUESTIONS,
 ) -> None:
@@ -62,6 +55,8 @@ def explain(
         row: Which row, text, prompt or series of the file, counted from 0. By default the first.
         out: Files to write as well: .html, .png, .svg, .pdf or .json.
         json: Print the JSON form alone.
+        no_instance: Leave the row, text or picture out of all that is printed and written, but for
+            the features shown.
     """
     request = Request(
         model=model,
@@ -76,7 +71,7 @@ def explain(
     check_destinations(out, ONE_FORMATS, request.inputs())
     questions = Questions(asking, request)
     # What a model prints is no part of the result.
-    with _presenting_what_there_is(out, json), redirect_stdout(sys.stderr):
+    with _presenting_what_there_is(out, json, no_instance), redirect_stdout(sys.stderr):
         subject = prepare(
             request, "--table, --text, --text-file, --prompt-file, --series or --image"
         )
@@ -88,7 +83,7 @@ def explain(
             for answer in questions.answers(subject, instance, explanation):
                 explanation = explanation.including(answer)
     finally:  # What has been paid for is kept.
-        _present(explanation, out, json)
+        present(explanation, out, json, no_instance)
 
 
 def report(
@@ -101,6 +96,7 @@ def report(
     prompt_file: Path | None = None,
     series: Path | None = None,
     image: Paths = (),
+    id: str | None = None,
     pick: int = 5,
     limit: int | None = None,
     jobs: int = 1,
@@ -123,6 +119,7 @@ def report(
         prompt_file: The prompts, as for `explain`.
         series: The time series, told apart by `--series-id`, or one a row with `--wide`.
         image: Picture files.
+        id: The column that says whose row, text or prompt each is. By default they are numbered.
         pick: How many representative explanations to pick.
         limit: Explain only this many, from the start.
         jobs: How many processes share the work.
@@ -138,6 +135,7 @@ def report(
         series=series,
         images=image,
         flags=flags,
+        ids=id,
     )
     check_count("--pick", pick)
     check_count("--limit", 1 if limit is None else limit)
@@ -157,42 +155,10 @@ def report(
                 executor=workers,
                 checkpoint=checkpoint,
                 on_error=on_error,
+                ids=None if subject.ids is None else subject.ids[:limit],
                 **subject.options,
             )
     present_many(many, pick, out)
-
-
-def show(
-    file: Path, /, *, out: Paths = (), row: int | None = None, pick: int = 5, json: bool = False
-) -> None:
-    """Print saved explanations, or write them in another format. It needs no model.
-
-    Args:
-        file: A .json file from `explain`, a .jsonl file from `report`, or saved what-ifs, a rule or
-            groups.
-        out: Files to write, in the formats of `explain` or of `report`.
-        row: Of a .jsonl file, show this row's explanation alone.
-        pick: Of a .jsonl file, how many representative explanations to pick.
-        json: Print one explanation's JSON form alone.
-    """
-    saved: Any = load(file)
-    if row is not None:
-        indices = saved.indices if isinstance(saved, Explanations) else ()
-        if isinstance(saved, Explanations) and row in saved.skipped:
-            raise LimetteError(f"Row {row} of {str(file)!r} was skipped: {saved.skipped[row]}")
-        if row not in indices:
-            held = f"rows {min(indices)} to {max(indices)}" if indices else "no numbered rows"
-            raise LimetteError(f"{str(file)!r} has no row {row}: it has {held}. Check --row.")
-        saved = saved[indices.index(row)]
-    if isinstance(saved, Explanation | Finding):
-        formats = FINDING_FORMATS if isinstance(saved, Finding) else ONE_FORMATS
-        check_destinations(out, formats, [file])
-        _present(saved, out, json)
-    elif json:
-        raise LimetteError("--json prints one explanation. Choose it with --row.")
-    else:
-        check_destinations(out, MANY_FORMATS, [file])
-        present_many(saved, check_count("--pick", pick), out)
 
 
 def _position(row: int | None, count: int) -> int:
@@ -204,7 +170,9 @@ def _position(row: int | None, count: int) -> int:
 
 
 @contextmanager
-def _presenting_what_there_is(paths: tuple[Path, ...], as_json: bool) -> Iterator[None]:
+def _presenting_what_there_is(
+    paths: tuple[Path, ...], as_json: bool, no_instance: bool
+) -> Iterator[None]:
     """The explanation so far would end with this process. Its own warning says that it is cut."""
     try:
         yield
@@ -214,17 +182,8 @@ def _presenting_what_there_is(paths: tuple[Path, ...], as_json: bool) -> Iterato
             notes[:] = [own for own in notes if "this error's `explanation`" not in own]
             if isinstance(error, KeyboardInterrupt | OutOfCallsError):
                 tell_notes()
-                _present(so_far, paths, as_json)
+                present(so_far, paths, as_json, no_instance)
                 add_note(
                     error, f"This is the explanation so far, from {so_far.model_calls:,} calls."
                 )
         raise
-
-
-def _present(result: Explanation | Finding, paths: tuple[Path, ...], as_json: bool) -> None:
-    for path in paths:
-        save(result, path)
-    print(dumps(result.to_dict(), allow_nan=False) if as_json else result)
-    if not as_json and (advised := advised_flags(getattr(result, "warnings", ()))):
-        sys.stdout.flush()
-        tell(f"Note: As flags, what the warnings suggest is {', '.join(advised)}.")

@@ -10,6 +10,7 @@ from cyclopts import Group, Parameter, Token
 from limette import LimetteError
 
 Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)]
+Paths = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_default=False)]
 AnyText = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 

@@ -35,6 +35,7 @@ class Request:
     series: Path | None
     images: Sequence[Path]
     flags: Flags
+    ids: str | None = None
 
     def inputs(self) -> list[Path]:
         """The files that it reads."""
@@ -55,6 +56,8 @@ def check_request(request: Request, input_flags: str) -> None:
     given = [request.table, request.text, request.text_file, request.prompt_file, request.series]
     if sum(value is not None for value in given) + bool(request.images) != 1:
         raise LimetteError(f"Say what to explain, with exactly one of {input_flags}.")
+    if request.images and request.ids is not None:
+        raise LimetteError("Pictures are known by their files' names. Leave out --id.")
     calling = request.flags.calling
     if request.model.startswith(CHAT):
         if calling.remote or calling.cache_name or request.flags.loading.device:

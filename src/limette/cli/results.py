@@ -2,15 +2,20 @@
 
 import itertools
 import os
+import sys
 from collections.abc import Sequence
+from json import dumps
 from pathlib import Path
 
 from limette import Explanation, Explanations, LimetteError
+from limette.cli.advice import advised_flags
 from limette.cli.extras import require
 from limette.cli.messages import tell
 from limette.explanation.finding import Finding
-from limette.render import overview, wording
+from limette.explanation.withholding import without_instance
 from limette.render.formats import counted, short
+from limette.render.model import overview
+from limette.render.model.lines import Lines, outcome
 
 DATA_FORMATS = (".jsonl", ".csv", ".parquet")
 _FEATURES_SHOWN = 10
@@ -55,6 +60,20 @@ def rescue(finished: Explanations, out: Path, checkpoint: Path | None) -> str:
     )
 
 
+def present(
+    result: Explanation | Finding, paths: Sequence[Path], as_json: bool, no_instance: bool
+) -> None:
+    """Save one result, and print it."""
+    if no_instance and isinstance(result, Explanation):
+        result = without_instance(result)
+    for path in paths:
+        save(result, path)
+    print(dumps(result.to_dict(), allow_nan=False) if as_json else result)
+    if not as_json and (advised := advised_flags(getattr(result, "warnings", ()))):
+        sys.stdout.flush()
+        tell(f"Note: As flags, what the warnings suggest is {', '.join(advised)}.")
+
+
 def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:
     """Save the report, or all the data, and print what they say in brief."""
     # The data first, so that a summary that cannot be made does not cost the work.
@@ -75,15 +94,21 @@ def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:
         print(f"\nSkipped: {len(many.skipped):,}", *overview.skip_lines(many), sep="\n  ")
     if not comparable:
         return
-    print("\nImportance")
+    matrix = many._matrix
+    print(f"\nMean absolute weight, in {overview.quantity(many)}")
+    for number in matrix.ranked[:_FEATURES_SHOWN]:
+        print(f"  {matrix.mean_abs[number]:>#9.4g}  {short(matrix.names[number])}")
+    if caution := matrix.caution():
+        print(f"Warning: {caution}")
+    print("\nImportance, which the picks go by")
     for name, importance in list(many.importance().items())[:_FEATURES_SHOWN]:
         print(f"  {importance:>#9.4g}  {short(name)}")
     for title, shares in overview.breakdowns(many):
         print(f"\n{title}: {overview.BREAKDOWN_NOTE}")
         print(*(f"  {part:>9.0%}  {short(name)}" for name, part in shares), sep="\n")
     print("\nPicks: the rows that together cover the most importance")
-    for index, item in zip(picks.indices, picks, strict=True):
+    print(f"A weight above 0: {overview.directions(many)[0]}.")
+    lines = Lines(picks)
+    for place, item in enumerate(picks):
         leading = (f"{short(name, 40)} ({weight:+.3g})" for name, weight in item.as_list()[:3])
-        output = wording.output_format(item)(item.prediction)
-        label = wording.output_name(item, item.target)
-        print(f"  {index:>9}  {label} at {output}: {', '.join(leading)}")
+        print(f"  {lines.id_at(place):>9}  {outcome(item)}: {', '.join(leading)}")

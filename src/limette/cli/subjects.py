@@ -1,7 +1,7 @@
 """From the flags to an explainer, the instances to explain and the options of the call."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -28,10 +28,11 @@ from limette.explanation.groups import SuggestedGroups
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """An explainer, all the instances that were given, and the options of its call."""
+    """An explainer, all the instances that were given with any ids, and the options of its call."""
 
     explainer: Explainer
     instances: Any
+    ids: Sequence[Hashable] | None
     options: dict[str, Any]
 
     def instance(self, position: int) -> Any:
@@ -50,8 +51,8 @@ def prepare(request: Request, input_flags: str) -> Subject:
     shared["batch_size"] = loading.batch_size
     if request.prompt_file is not None:
         # First, as a fault in the file should not wait for a large model to load.
-        prompts = read_prompts(Source(request.prompt_file, request.flags.main_file))
-        return Subject(_prompt_explainer(request, shared), prompts, stated(**options))
+        prompts = read_prompts(Source(request.prompt_file, request.flags.main_file), request.ids)
+        return Subject(_prompt_explainer(request, shared), *prompts, stated(**options))
     options["link"] = str(options["link"])
     model = _model(request)
     shared |= {
@@ -76,7 +77,8 @@ def prepare(request: Request, input_flags: str) -> Subject:
             name: count_or_name(value and str(value))
             for name, value in asdict(request.flags.for_images).items()
         }
-        return Subject(ImageExplainer(model, **given, **shared), request.images, options)
+        names = list(map(str, request.images))
+        return Subject(ImageExplainer(model, **given, **shared), request.images, names, options)
     return Subject(*_texts(model, request, shared), options)
 
 
@@ -104,12 +106,14 @@ def _prompt_explainer(request: Request, shared: dict[str, Any]) -> PromptExplain
 
 def _rows(
     model: Any, path: Path, request: Request, shared: dict[str, Any]
-) -> tuple[TabularExplainer, Any]:
+) -> tuple[TabularExplainer, Any, list[Hashable] | None]:
     require("Reading a table", "files", "pandas")
     from limette.cli.reading.tables import read_tables
 
     flags, schema = request.flags.for_tables, schema_of(model)
-    frames = read_tables(request.tables(path), schema, flags)
+    frames = read_tables(request.tables(path), schema, flags, request.ids)
+    ids = None if request.ids is None else list(frames[-1].index)
+    frames[-1] = frames[-1].reset_index(drop=True)
     names = list(frames[0].columns)
     if flags.as_array or schema.takes_arrays:
         frames = [frame.to_numpy() for frame in frames]
@@ -139,7 +143,7 @@ def _rows(
     )
     if is_auto:
         _note_groups(explainer.suggest_groups())
-    return explainer, frames[-1]
+    return explainer, frames[-1], ids
 
 
 def _note_groups(found: SuggestedGroups) -> None:
@@ -164,7 +168,9 @@ def _groups(spellings: Sequence[str], names: list[str]) -> dict[str, list[str]]:
     return groups
 
 
-def _texts(model: Any, request: Request, shared: dict[str, Any]) -> tuple[TextExplainer, Any]:
+def _texts(
+    model: Any, request: Request, shared: dict[str, Any]
+) -> tuple[TextExplainer, Any, list[Hashable] | None]:
     flags = request.flags.for_texts
     explainer = TextExplainer(
         model,
@@ -175,5 +181,6 @@ def _texts(model: Any, request: Request, shared: dict[str, Any]) -> tuple[TextEx
         **shared,
     )
     if request.text_file is None:
-        return explainer, [request.text]
-    return explainer, read_texts(Source(request.text_file, request.flags.main_file), flags)
+        return explainer, [request.text], None
+    source = Source(request.text_file, request.flags.main_file)
+    return explainer, *read_texts(source, flags, request.ids)

@@ -1,7 +1,7 @@
 """From the flags to an explainer of time series, and the series."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -20,14 +20,16 @@ from limette.models.series import as_table, is_aeon
 
 def series_subject(
     model: Any, path: Path, request: Request, shared: dict[str, Any]
-) -> tuple[SeriesExplainer, list[Any]]:
+) -> tuple[SeriesExplainer, list[Any], list[Hashable] | None]:
     """A function gets frames, and any other model arrays."""
     require("Reading a time series", "files", "pandas")
     from limette.cli.reading.time_series import read_series
 
     flags, cells = request.flags.for_series, request.flags.for_tables
     schema = Schema() if is_aeon(model) else schema_of(model)
-    *background, series = read_series(request.tables(path), schema, flags, cells)
+    (*background, series), ids = read_series(
+        request.tables(path), schema, flags, cells, request.ids
+    )
     takes_frames = inspect.isfunction(model) or isinstance(model, Remote) or is_aeon(model)
     preprocess: Callable[[Any], Any] | None = None
     if cells.as_array or flags.channels_first or not takes_frames:
@@ -46,7 +48,7 @@ def series_subject(
         preprocess=preprocess,
         **shared,
     )
-    return explainer, series
+    return explainer, series, ids
 
 
 def _stacked(channels_first: bool, batch: Sequence[Any]) -> Any:

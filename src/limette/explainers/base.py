@@ -20,6 +20,7 @@ from limette.engine.run import Run
 from limette.engine.shortcut import Shortcut
 from limette.errors import LimetteError, check_choice, check_count, check_positive
 from limette.explanation.files import FilePath
+from limette.explanation.ids import ids_of
 from limette.explanation.instances import Cell
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation, Label
@@ -157,6 +158,7 @@ class Explainer(ABC):
         executor: Any = None,
         checkpoint: FilePath | None = None,
         on_error: Literal["raise", "skip"] = "raise",
+        ids: Iterable[Hashable] | str | None = None,
     ) -> Explanations:
         """Explain many instances, which share batches and, where they can, samples.
 
@@ -175,6 +177,9 @@ class Explainer(ABC):
                 call then resumes from it.
             on_error: What to do about an instance that keeps failing. `"skip"` leaves it out and
                 lists it in the result's `skipped`. Item i is then of instance `indices[i]`.
+            ids: What each instance is known by, in the report, the frames and the files; or the
+                name of the frame's column that holds that. By default a pandas index, and
+                otherwise the position.
 
         Raises:
             LimetteError: For a bad instance, which it names, or a checkpoint from other
@@ -199,6 +204,7 @@ class Explainer(ABC):
         )
         check_choice("on_error", on_error, ("raise", "skip"))
         collected = self._collect(instances)
+        known_by = ids_of(instances, ids, len(collected))
         job = Job(
             neighborhoods=self._neighborhoods,
             model_for=self._model_for,
@@ -211,7 +217,7 @@ class Explainer(ABC):
         )
         if not job.skips:
             self._check_all(collected)
-        return explain_all(job, collected, executor, checkpoint, progress)
+        return explain_all(job, collected, known_by, executor, checkpoint, progress)
 
     def what_if(
         self,

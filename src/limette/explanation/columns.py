@@ -199,10 +199,15 @@ class Records:
         # Slot by slot, which is several times quicker than a frozen dataclass's constructor.
         records: list[Any] = list(map(object.__new__, repeat(self.kind, len(rows))))
         for field in fields(self.kind):
-            # A pickle lacks the fields that came after it.
-            values = self.columns.get(field.name, _Constant(field.default)).take(rows)
+            values = self.column(field.name).take(rows)
             deque(map(getattr(self.kind, field.name).__set__, records, values), maxlen=0)
         return records
+
+    def column(self, name: str) -> Column:
+        """One field's. A pickle lacks the fields that came after it, so those have defaults."""
+        if name in self.columns:
+            return self.columns[name]
+        return _Constant(next(field.default for field in fields(self.kind) if field.name == name))
 
 
 _TAKEN_APART: dict[type, Callable[[Sequence[Any]], Column]] = {

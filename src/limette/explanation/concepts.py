@@ -36,20 +36,12 @@ class Concepts:
     @classmethod
     def of(cls, explanations: Sequence[Explanation]) -> "Concepts":
         """Gather the attributions, if they can be compared."""
-        units = sorted(set(values_of(explanations, "unit")))
-        if len(units) > 1:
-            raise LimetteError(
-                f"Weights in {' and in '.join(units)} cannot be added up. Explain every instance "
-                "with the same link, and give the explainer a task."
-            )
+        check_one_unit(explanations)
         concepts = attribution_values_of(explanations, "concept")
         numbers: dict[str | None, int] = {}
         found = np.fromiter((numbers.setdefault(c, len(numbers)) for c in concepts), np.intp)
         if None in numbers:
-            raise LimetteError(
-                f"{explanations[0]._words.incomparable} Browse them with save('model.html'), or "
-                "sort them by fidelity."
-            )
+            raise incomparable(explanations[0])
         weights = np.fromiter(attribution_values_of(explanations, "weight"), float, len(found))
         importance = np.sqrt(np.bincount(found, np.abs(weights), len(numbers)))
         order = np.argsort(-importance, kind="stable")
@@ -95,3 +87,21 @@ class Concepts:
         # The others add nothing.
         picks += np.flatnonzero(bounds >= 0)[: count - len(picks)].tolist()
         return picks
+
+
+def check_one_unit(explanations: Sequence[Explanation]) -> None:
+    """Refuse weights that cannot be added up."""
+    units = sorted(set(values_of(explanations, "unit")))
+    if len(units) > 1:
+        raise LimetteError(
+            f"Weights in {' and in '.join(units)} cannot be added up. Explain every instance "
+            "with the same link, and give the explainer a task."
+        )
+
+
+def incomparable(example: Explanation) -> LimetteError:
+    """The error for features that other instances have no counterpart of."""
+    return LimetteError(
+        f"{example._words.incomparable} Browse them with save('model.html'), or sort them by "
+        "fidelity."
+    )

@@ -1,27 +1,35 @@
 """The explanations of many instances."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import reprlib
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, final, overload
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, final, overload
 
 from limette.errors import LimetteError, check_count
 from limette.explanation.concepts import Concepts
 from limette.explanation.files import FilePath
-from limette.explanation.frames import pandas_frame
+from limette.explanation.ids import as_list, checked_ids, plain_id
 from limette.explanation.packed import MOST_UNPACKED, Packed, subset, values_of
 from limette.explanation.result import Explanation
-from limette.explanation.tidy import tidy_columns
+from limette.explanation.selecting import places_by_id, places_of
+from limette.explanation.summary import summary_frame, weights_frame
+from limette.explanation.tidy import tidy_frame
+from limette.explanation.weight_matrix import WeightMatrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from limette.explanation.comparison import Comparison
 
 
 @final
 class Explanations(Sequence[Explanation]):
     """A sequence of `Explanation`, and what they say about the model together.
 
-    `explain_many` and `load` return one. Make one yourself to summarise a subset.
+    `explain_many` and `load` return one. Brackets take a place counted from 0, a slice, a list of
+    places, a mask of booleans, or ids that are texts; `by_id` takes any id.
     Past 20,000 they keep the explanations packed, and each access builds an equal object anew.
 
     Args:
@@ -29,19 +37,24 @@ class Explanations(Sequence[Explanation]):
         indices: Each one's position in the input. By default 0, 1, 2, ….
         model_calls: What they cost together. By default, the sum of their own.
         skipped: The position of each instance that was left out, with the reason.
+        ids: What each one's instance is known by. By default, its position.
 
     Examples:
         >>> import limette
         >>> def praise(texts):
         ...     return [0.5 + 0.25 * ("good" in text) for text in texts]
-        >>> many = limette.TextExplainer(praise).explain_many(["cold tea", "good chips"])
+        >>> texts = ["cold tea", "good chips"]
+        >>> many = limette.TextExplainer(praise).explain_many(texts, ids=["A7", "B2"])
         >>> next(iter(many.importance()))
         'good'
-        >>> many.pick(1)[0].instance.text
-        'good chips'
+        >>> many.pick(1).ids, many["B2"].instance.text
+        (('B2',), 'good chips')
     """
 
-    _skipped: Mapping[int, str] = {}  # for a pickle from before instances could be skipped
+    # A pickle from the first release lacks these.
+    _skipped: Mapping[int, str] = {}
+    _ids: tuple[Hashable, ...] | None = None
+    _skipped_ids: Mapping[int, Hashable] = {}
 
     def __init__(
         self,
@@ -50,6 +63,7 @@ class Explanations(Sequence[Explanation]):
         indices: Iterable[int] | None = None,
         model_calls: int | None = None,
         skipped: Mapping[int, str] | None = None,
+        ids: Iterable[Hashable] | None = None,
     ) -> None:
         items = _checked(explanations)
         kinds = sorted({instance.kind for instance in values_of(items, "instance")})
@@ -72,6 +86,10 @@ class Explanations(Sequence[Explanation]):
             raise LimetteError("skipped must be a dict from an instance's position to the reason.")
         reasons = {check_count("An index", i, 0): str(why) for i, why in (skipped or {}).items()}
         self._skipped = dict(sorted(reasons.items()))
+        if ids is not None:
+            self._ids = tuple(checked_ids(ids, len(items), "explanations"))
+        elif isinstance(explanations, Explanations):
+            self._ids = explanations._ids
         # For picks: the explanations that they stand for, and their places among those.
         self._picked_from: tuple[Explanations, Sequence[int]] | None = None
 
@@ -79,6 +97,11 @@ class Explanations(Sequence[Explanation]):
     def indices(self) -> tuple[int, ...]:
         """Each explanation's position in the input, counted from 0. Use them with `iloc`."""
         return self._indices
+
+    @property
+    def ids(self) -> tuple[Hashable, ...]:
+        """Each explanation's id: from `ids=` or a pandas index, and otherwise its position."""
+        return self._indices if self._ids is None else self._ids
 
     @property
     def model_calls(self) -> int:
@@ -92,6 +115,62 @@ class Explanations(Sequence[Explanation]):
         Picks and slices keep the whole's.
         """
         return dict(self._skipped)
+
+    def by_id(self, wanted: Any) -> "Explanation | Explanations":
+        """The explanation with this id, or for a list of ids their `Explanations` in that order.
+
+        Raises:
+            LimetteError: For an unknown id, or one alone that several instances share.
+        """
+        if isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes | tuple):
+            return self._take(places_by_id(as_list(wanted), self))
+        first, *others = places_by_id([wanted], self)
+        if others:
+            raise LimetteError(
+                f"{len(others) + 1:,} explanations have the id {wanted!r}. To get them all, call "
+                f"by_id([{wanted!r}]), or give explain_many ids that differ."
+            )
+        return self._items[first]
+
+    def summary(self) -> Any:
+        """A pandas frame with a row for each column or word, the most influential first.
+
+        `mean_abs_weight` is over all the instances, and counts the weights that they do not show.
+        A word that a text lacks has the weight 0 there. So it compares between groups of any size.
+        `share` is its part of the total, `mean_weight` keeps the signs (NaN where targets differ),
+        and `count` is how many instances have it.
+
+        Raises:
+            LimetteError: For images, whose segments cannot be compared.
+
+        Examples:
+            >>> import limette
+            >>> explainer = limette.TextExplainer(lambda texts: [t.count("good") for t in texts])
+            >>> summary = explainer.explain_many(["good tea", "cold tea"]).summary()
+            >>> summary["mean_abs_weight"].round(2).to_dict()
+            {'good': 0.5, 'tea': 0.0, 'cold': 0.0}
+        """
+        return summary_frame(self._all_weights(), self._has_one_target)
+
+    def weights(self) -> Any:
+        """A pandas frame of every weight, shown or not: instances, by id, × columns or words.
+
+        Pairs are left out. A very large frame that is mostly zeros has sparse columns.
+
+        Raises:
+            LimetteError: For images, whose segments cannot be compared.
+        """
+        return weights_frame(self._all_weights(), self.ids)
+
+    def compare(self, other: "Explanations") -> "Comparison":
+        """How `other` differs: another cohort, or another version of the model on the same rows.
+
+        Raises:
+            LimetteError: Where the two have weights in different units, or nothing in common.
+        """
+        from limette.explanation.comparison import Comparison
+
+        return Comparison(self, other)
 
     def importance(self) -> dict[str, float]:
         """Feature to importance, largest first: the square root of its summed absolute weights.
@@ -125,27 +204,39 @@ class Explanations(Sequence[Explanation]):
         """A tidy pandas frame, with a row for each attribution of each explanation.
 
         Its columns are `index`, `target`, `name`, `description`, `concept`, `weight`, `stderr`,
-        `low`, `high`, `unit`, `prediction`, `local_prediction`, `intercept`, `rest`, `fidelity`
-        and `converged`.
+        `low`, `high`, `unit`, `prediction`, `local_prediction`, `intercept`, `rest`, `fidelity`,
+        `converged`, the feature's `value` and the instance's `id`. Each holds one type, so where
+        some values are texts, all are: `pandas.to_numeric` turns a column's back into numbers.
         """
-        return pandas_frame(tidy_columns(self._items, self._indices))
+        return tidy_frame(self)
 
     def to_html(self) -> str:
         """The model report as one self-contained page, which makes no network request."""
-        from limette.render.report import to_html
+        from limette.render.model.report import to_html
 
         return to_html(self)
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw the most important features with Matplotlib, and return the figure.
+    def plot(
+        self,
+        *,
+        column: Hashable | None = None,
+        kind: Literal["beeswarm", "importance"] | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Figure":
+        """Draw the ranking of `summary` with a beeswarm, or one column's dependence plot.
 
         Args:
-            ax: Axes of your own, which get the importance bars alone. Without them, a new figure
-                also shows the spread of each feature's weights.
-        """
-        from limette.render.report_figure import plot
+            column: The column whose weight to draw against its value, or by level.
+            kind: `"importance"` draws that of `importance` in place of the ranking. It is the
+                default on axes of your own.
+            ax: Axes of your own, which get the dots or the bars alone.
 
-        return plot(self, ax)
+        Returns:
+            The Matplotlib figure.
+        """
+        from limette.render.model.figure import plot
+
+        return plot(self, column, kind, ax)
 
     def save(self, path: FilePath) -> None:
         """Write a file. If that fails, an older file of the same name stays as it was.
@@ -160,7 +251,7 @@ class Explanations(Sequence[Explanation]):
         save(self, path)
 
     def _repr_html_(self) -> str:
-        from limette.render.report import to_embedded_html
+        from limette.render.model.report import to_embedded_html
 
         return to_embedded_html(self)
 
@@ -168,30 +259,62 @@ class Explanations(Sequence[Explanation]):
     def _concepts(self) -> Concepts:
         return Concepts.of(self._items)
 
+    @cached_property
+    def _matrix(self) -> WeightMatrix:
+        return WeightMatrix.of(self._items)
+
+    @cached_property
+    def _has_one_target(self) -> bool:
+        """Only then do the weights' signs compare."""
+        return len(set(self._values("target"))) == 1
+
+    def _all_weights(self) -> WeightMatrix:
+        """For a frame, which has no other way to say that some are lacking."""
+        if caution := self._matrix.caution():
+            warnings.warn(caution, stacklevel=3)
+        return self._matrix
+
+    def _ids_by_position(self) -> dict[int, Hashable]:
+        """Of these and of those that were skipped."""
+        skipped = {
+            position: self._skipped_ids.get(position, position) for position in self._skipped
+        }
+        return skipped | dict(zip(self._indices, self.ids, strict=True))
+
     def _values(self, field: str) -> Iterator[Any]:
         """One field of each. For very many, that is far quicker than a loop over them."""
         return values_of(self._items, field)
 
     def _take(self, places: Sequence[int]) -> "Explanations":
         some = subset(self._items, places)
-        return Explanations(
+        taken = Explanations(
             # A few are unpacked, so that they do not hold on to the rest.
             some if len(some) > MOST_UNPACKED else tuple(some),
             indices=[self._indices[place] for place in places],
             model_calls=self._model_calls,
             skipped=self._skipped,
+            ids=None if self._ids is None else [self._ids[place] for place in places],
         )
+        taken._skipped_ids = self._skipped_ids
+        return taken
 
     @overload
-    def __getitem__(self, place: int) -> Explanation: ...
+    def __getitem__(self, place: int | str) -> Explanation: ...
 
     @overload
-    def __getitem__(self, place: slice) -> "Explanations": ...
+    def __getitem__(self, place: slice | Iterable[Any]) -> "Explanations": ...
 
-    def __getitem__(self, place: int | slice) -> "Explanation | Explanations":
+    def __getitem__(self, place: Any) -> "Explanation | Explanations":
         if isinstance(place, slice):
             return self._take(range(len(self))[place])
-        return self._items[place]
+        if isinstance(place, str):
+            return self.by_id(place)
+        # An array of no dimensions is a number, though it could be iterated by its type.
+        if isinstance(place, SupportsIndex) and not getattr(place, "ndim", 0):
+            return self._items[places_of([place.__index__()], self)[0]]
+        if isinstance(place, tuple) or not isinstance(place, Iterable):
+            raise TypeError(f"Brackets do not take {place!r}. Give a list, or call by_id.")
+        return self._take(places_of(place, self))
 
     def __iter__(self) -> Iterator[Explanation]:
         return iter(self._items)
@@ -207,19 +330,25 @@ class Explanations(Sequence[Explanation]):
             return NotImplemented
         if (self._indices, self._skipped) != (other._indices, other._skipped):
             return False
+        # What an earlier release saved has no ids, and is still the same work.
+        both = zip(self._ids or (), other._ids or (), strict=False)
+        if any(plain_id(mine) != plain_id(theirs) for mine, theirs in both):
+            return False
         return all(
             mine is theirs or mine == theirs for mine, theirs in zip(self, other, strict=True)
         )
 
     def __repr__(self) -> str:
-        shown = ", ".join(map(str, self._indices[:8])) + (", ..." if len(self) > 8 else "")
+        shown = ", ".join(map(reprlib.repr, map(plain_id, self.ids[:8])))
+        shown += ", ..." if len(self) > 8 else ""
         head = (
-            f"<Explanations: {len(self):,} at indices [{shown}], "
+            f"<Explanations: {len(self):,} "
+            f"{'at indices' if self.ids == self._indices else 'with ids'} [{shown}], "
             f"from {self._model_calls:,} model calls"
         )
         if not self._skipped:
             return f"{head}>"
-        from limette.render.overview import skip_lines
+        from limette.render.model.overview import skip_lines
 
         lines = [f"{head}; {len(self._skipped):,} skipped", *skip_lines(self)]
         return "\n  ".join(lines) + ">"

@@ -119,7 +119,7 @@ def values_of(explanations: Sequence[Explanation], field: str) -> Iterator[Any]:
     if not isinstance(explanations, Packed):
         return map(attrgetter(field), explanations)
     runs = explanations.runs()
-    return chain.from_iterable(block.explanations.columns[field].take(rows) for block, rows in runs)
+    return chain.from_iterable(block.explanations.column(field).take(rows) for block, rows in runs)
 
 
 def attribution_values_of(explanations: Sequence[Explanation], field: str) -> Iterator[Any]:

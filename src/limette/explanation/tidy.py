@@ -3,14 +3,20 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from limette.errors import LimetteError
+from limette.explanation.frames import import_pandas, pandas_frame
+from limette.explanation.ids import id_text, plain_id
+from limette.explanation.instances import Cell
 from limette.explanation.packed import attribution_owners, attribution_values_of, values_of
 from limette.explanation.result import Explanation
+
+if TYPE_CHECKING:
+    from limette.explanation.many import Explanations
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _EXPLANATIONS_PER_WRITE = 4096
@@ -20,37 +26,30 @@ _OF_ATTRIBUTIONS = ("name", "description", "concept", "weight", "stderr", "low",
 _TOTALS = ("prediction", "local_prediction", "intercept", "rest", "fidelity")
 
 
-def tidy_columns(
-    explanations: Sequence[Explanation],
-    indices: Sequence[int],
-    label_dtypes: Mapping[str, DTypeLike] | None = None,
-) -> dict[str, NDArray[Any]]:
-    """The table by column. Each holds one type, which for a part of a table can be the whole's."""
-    owners = attribution_owners(explanations)
-    dtypes = {**(label_dtypes or _label_dtypes(explanations)), "converged": bool}
-    columns: dict[str, NDArray[Any]] = {"index": np.array(indices, np.int64)[owners]}
-    for field in ("target", *_OF_ATTRIBUTIONS, "unit", *_TOTALS, "converged"):
-        values, dtype = list(_values(explanations, field)), dtypes.get(field, float)
-        column = np.array(_texts(values) if dtype is object else values, dtype)
-        columns[field] = column if field in _OF_ATTRIBUTIONS else column[owners]
-    return columns
+def tidy_frame(many: "Explanations") -> Any:
+    """See `Explanations.to_frame`."""
+    columns: dict[str, Any] = _columns(many, slice(None), _dtypes(many))
+    ids = import_pandas().Index(list(many.ids), tupleize_cols=False)
+    if ids.dtype.kind in "mM":  # As text, they would not merge with the times that they came from.
+        columns["id"] = ids.take(attribution_owners(many._items))
+    return pandas_frame(columns)
 
 
-def write_csv(explanations: Sequence[Explanation], indices: Sequence[int], file: BinaryIO) -> None:
+def write_csv(many: "Explanations", file: BinaryIO) -> None:
     """Write the table for a spreadsheet, which needs the byte order mark to know UTF-8."""
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-    writer = csv.writer(text)
-    writer.writerow(tidy_columns((), ()))
-    for start in range(0, len(explanations), _EXPLANATIONS_PER_WRITE):
+    writer, dtypes = csv.writer(text), _dtypes(many)
+    writer.writerow(_columns(many, slice(0), dtypes))
+    for start in range(0, len(many), _EXPLANATIONS_PER_WRITE):
         part = slice(start, start + _EXPLANATIONS_PER_WRITE)
-        columns = tidy_columns(explanations[part], indices[part]).values()
-        writer.writerows(zip(*map(_csv_cells, columns), strict=True))
+        columns = _columns(many, part, dtypes)
+        # A negative number among texts is no formula.
+        columns["value"] = np.array(list(_values(many._items[part], "value")), object)
+        writer.writerows(zip(*map(csv_cells, columns.values()), strict=True))
     text.detach()
 
 
-def write_parquet(
-    explanations: Sequence[Explanation], indices: Sequence[int], file: BinaryIO
-) -> None:
+def write_parquet(many: "Explanations", file: BinaryIO) -> None:
     """Write the table with its types."""
     try:
         import pyarrow
@@ -59,29 +58,57 @@ def write_parquet(
         raise LimetteError(
             "Writing .parquet needs pyarrow. Install it (pip install pyarrow), or save as .csv."
         ) from error
-    label_dtypes = _label_dtypes(explanations)
+    dtypes = _dtypes(many)
 
     def table(part: slice) -> Any:
-        columns = tidy_columns(explanations[part], indices[part], label_dtypes)
         arrays = {
             name: pyarrow.array(
                 values, pyarrow.string() if values.dtype == object else None, from_pandas=True
             )
-            for name, values in columns.items()
+            for name, values in _columns(many, part, dtypes).items()
         }
         return pyarrow.table(arrays)
 
     with parquet.ParquetWriter(file, table(slice(0)).schema) as writer:
-        for start in range(0, len(explanations), _EXPLANATIONS_PER_ROW_GROUP):
+        for start in range(0, len(many), _EXPLANATIONS_PER_ROW_GROUP):
             writer.write_table(table(slice(start, start + _EXPLANATIONS_PER_ROW_GROUP)))
 
 
+def _columns(
+    many: "Explanations", part: slice, dtypes: Mapping[str, DTypeLike]
+) -> dict[str, NDArray[Any]]:
+    """A part of the table. Each column holds one type, which is the whole's."""
+    explanations = many._items[part]
+    owners = attribution_owners(explanations)
+    columns: dict[str, NDArray[Any]] = {"index": np.array(many.indices[part], np.int64)[owners]}
+    for field in ("target", *_OF_ATTRIBUTIONS, "unit", *_TOTALS, "converged", "value"):
+        values, dtype = list(_values(explanations, field)), dtypes.get(field, float)
+        column = np.array(_texts(values) if dtype is object else values, dtype)
+        columns[field] = column if field in (*_OF_ATTRIBUTIONS, "value") else column[owners]
+    ids = list(map(plain_id, many.ids[part]))
+    if dtypes["id"] is object:
+        ids = _texts([None if own is None else id_text(own) for own in ids])
+    return columns | {"id": np.array(ids, dtypes["id"])[owners]}
+
+
 def _values(explanations: Sequence[Explanation], field: str) -> Iterator[Any]:
-    return (attribution_values_of if field in _OF_ATTRIBUTIONS else values_of)(explanations, field)
+    is_own = field in (*_OF_ATTRIBUTIONS, "value")
+    return (attribution_values_of if is_own else values_of)(explanations, field)
 
 
-def _label_dtypes(explanations: Sequence[Explanation]) -> dict[str, DTypeLike]:
-    return {field: _label_dtype(_values(explanations, field)) for field in _LABELS}
+def _dtypes(many: "Explanations") -> dict[str, DTypeLike]:
+    dtypes = {field: _label_dtype(_values(many._items, field)) for field in _LABELS}
+    are_numbers = all(map(_is_float, _values(many._items, "value")))
+    return dtypes | {
+        "converged": bool,
+        "value": float if are_numbers else object,
+        "id": _label_dtype(map(plain_id, many.ids)),
+    }
+
+
+def _is_float(cell: Cell) -> bool:
+    """Whether a float holds it without loss. NaN stands for a missing one."""
+    return cell is None or type(cell) is float or (type(cell) is int and abs(cell) <= 2**53)
 
 
 def _label_dtype(labels: Iterator[Any]) -> DTypeLike:
@@ -113,12 +140,14 @@ def _text(value: object) -> str | None:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def _csv_cells(column: NDArray[Any]) -> list[Any]:
+def csv_cells(column: NDArray[Any]) -> list[Any]:
+    """A column as a spreadsheet may safely read it."""
     if column.dtype != object:
         cells: list[Any] = np.where(np.isnan(column), np.array(None), column).tolist()
         return cells
-    # A spreadsheet runs what starts like a formula, unless an apostrophe comes first.
-    return [
-        f"'{text}" if text and text.lstrip().startswith(_FORMULA_STARTS) else text
-        for text in column.tolist()
-    ]
+    return [_inert(cell) if isinstance(cell, str) else cell for cell in column.tolist()]
+
+
+def _inert(text: str) -> str | None:
+    """A spreadsheet runs what starts like a formula, unless an apostrophe comes first."""
+    return _text(f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text)

@@ -17,11 +17,11 @@ def save(explanations: Explanations, path: FilePath) -> None:
         elif suffix == ".jsonl":
             write_lines(explanations, file)
         elif suffix == ".csv":
-            write_csv(explanations._items, explanations.indices, file)
+            write_csv(explanations, file)
         elif suffix == ".parquet":
-            write_parquet(explanations._items, explanations.indices, file)
+            write_parquet(explanations, file)
         else:
             from limette.render.canvas import write_figure
-            from limette.render.report_figure import whole_figure
+            from limette.render.model.figure import plot
 
-            write_figure(whole_figure(explanations, pyplot=False), file, suffix)
+            write_figure(plot(explanations, pyplot=False), file, suffix)

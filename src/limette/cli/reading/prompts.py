@@ -1,12 +1,14 @@
 """The prompts in a file. Plain ones and JSON need no extra."""
 
 import json
+from collections.abc import Hashable
 from typing import Any
 
 from limette import LimetteError
 from limette.cli.extras import require
 from limette.cli.flags import TextFlags
 from limette.cli.messages import listed
+from limette.cli.reading.ids import ids_in_records
 from limette.cli.reading.names import Names
 from limette.cli.reading.source import JSON_LINES, LAYOUT_FLAGS, TABLES, Source
 from limette.cli.reading.texts import read_texts
@@ -15,8 +17,11 @@ from limette.neighborhoods.prompt.reading import KEYS
 _NEEDED = 'Each needs "question" with "context", or "messages", or "prompt".'
 
 
-def read_prompts(source: Source) -> list[Any]:
-    """The records of JSON or of a table, with their keys in any letter case; or one plain text."""
+def read_prompts(source: Source, ids: str | None = None) -> tuple[list[Any], list[Hashable] | None]:
+    """The records of JSON or of a table, with their keys in any letter case; or one plain text.
+
+    They come with the values of the key `ids`, if one is named.
+    """
     if source.suffix in JSON_LINES:
         records = list(source.read_records().values())
     elif source.suffix == ".json":
@@ -24,7 +29,7 @@ def read_prompts(source: Source) -> list[Any]:
     elif source.suffix in TABLES:
         records = _rows(source)
     else:
-        return read_texts(source, TextFlags())
+        return read_texts(source, TextFlags(), ids)
     if not records:
         raise LimetteError(f"{source} has no prompts. {_NEEDED}")
     names = list(dict.fromkeys(name for record in records for name in record))
@@ -33,7 +38,8 @@ def read_prompts(source: Source) -> list[Any]:
     }
     if not set(keys.values()) & {"context", "messages", "prompt"}:
         raise LimetteError(f"The records of {source} have {listed(names)}. {_NEEDED}")
-    return [{keys.get(name, name): value for name, value in own.items()} for own in records]
+    prompts = [{keys.get(name, name): value for name, value in own.items()} for own in records]
+    return prompts, ids_in_records(ids, records)
 
 
 def _json(source: Source) -> list[dict[str, Any]]:

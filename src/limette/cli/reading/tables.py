@@ -12,6 +12,7 @@ from limette.cli.flags import TableFlags
 from limette.cli.messages import listed, note
 from limette.cli.reading.column import Column
 from limette.cli.reading.formats import Sheet, read_sheet
+from limette.cli.reading.ids import id_column, read_ids
 from limette.cli.reading.layout import check_last_label, check_last_sums
 from limette.cli.reading.lightgbm import with_levels
 from limette.cli.reading.names import Names, named
@@ -22,26 +23,34 @@ from limette.cli.reading.source import Source
 from limette.errors import did_you_mean
 
 
-def read_tables(sources: Sequence[Source], schema: Schema, flags: TableFlags) -> list[Any]:
+def read_tables(
+    sources: Sequence[Source], schema: Schema, flags: TableFlags, ids: str | None = None
+) -> list[Any]:
     """As `read_frames`, where the first file holds the rows to compare with."""
-    frames = read_frames(sources, schema, flags)
+    frames = read_frames(sources, schema, flags, ids)
     if len(frames[0]) == 1:
         cure = "Pass rows like those that the model was trained on as --background."
         raise LimetteError(f"{sources[0]} has one row, and nothing to compare it with. {cure}")
     return frames
 
 
-def read_frames(sources: Sequence[Source], schema: Schema, flags: TableFlags) -> list[Any]:
-    """A frame for each file. Where the model names no columns, the first file does."""
+def read_frames(
+    sources: Sequence[Source], schema: Schema, flags: TableFlags, ids: str | None = None
+) -> list[Any]:
+    """A frame for each file. Where the model names no columns, the first file does.
+
+    `ids` is the column of the last file that becomes its frame's index.
+    """
     first = read_sheet(sources[0], schema.names)
     if schema.names:
         names = list(schema.names)
         if needed := [name for name in flags.drop if Names(names).candidates(name)]:
             raise LimetteError(f"The model takes {listed(needed)}, so --drop cannot leave it out.")
     else:
-        names = _own_columns(first, schema.width, flags.drop)
+        names = _own_columns(first, schema.width, flags.drop, ids)
     sheets = [first, *(read_sheet(source, names) for source in sources[1:])]
-    matched = [_matched(sheet, names, bool(schema.names), flags) for sheet in sheets]
+    key = None if ids is None else id_column(ids, list(sheets[-1].cells))
+    matched = [_matched(sheet, names, bool(schema.names), flags, ids) for sheet in sheets]
     columns = [list(files) for files in zip(*matched, strict=True)]
     may_end_in_totals = [s for s in sheets if not s.typed and s.source.flags.skip_footer != 0]
     levels = {str(level) for column in schema.expected.values() for level in column.levels}
@@ -62,14 +71,20 @@ def read_frames(sources: Sequence[Source], schema: Schema, flags: TableFlags) ->
     for sheet, own in zip(sheets, frames, strict=True):
         if sheet in may_end_in_totals:
             check_last_sums(sheet.source, own.set_axis(sheet.cells.index))
+    if key is not None:
+        frames[-1].index = pd.Index(read_ids(sheets[-1].cells[key]), dtype=object)
     return frames
 
 
-def _own_columns(sheet: Sheet, width: int | None, drop: Sequence[str]) -> list[str]:
+def _own_columns(
+    sheet: Sheet, width: int | None, drop: Sequence[str], ids: str | None
+) -> list[str]:
     header = list(sheet.cells.columns)
     dropped = named("--drop", drop, header)
     # pandas and R write the rows' index as a column without a name.
     names = [name for name in header if name.strip() and name not in dropped]
+    if ids is not None and width != len(names):  # An id is no feature, unless the model needs it.
+        names = [name for at, name in enumerate(names) if at not in Names(names).candidates(ids)]
     if not names or width not in (None, len(names)):
         wanted = "some" if width is None else f"{width:,}"
         raise LimetteError(
@@ -83,7 +98,7 @@ def _own_columns(sheet: Sheet, width: int | None, drop: Sequence[str]) -> list[s
 
 
 def _matched(
-    sheet: Sheet, names: list[str], named_by_model: bool, flags: TableFlags
+    sheet: Sheet, names: list[str], named_by_model: bool, flags: TableFlags, ids: str | None
 ) -> list[Column]:
     """The sheet's column for each of `names`."""
     header = list(sheet.cells.columns)
@@ -103,7 +118,7 @@ def _matched(
     if len(used) < len(names):
         meant = [name for name in names if list(found.values()).count(found[name]) > 1]
         raise LimetteError(f"{sheet.source} has one column for {listed(meant)}. Give each its own.")
-    if others:
+    if others := [name for name in others if ids is None or not Names([name]).candidates(ids)]:
         note(f"Left out of {sheet.source}, as the model does not take them: {listed(others)}.")
     sheet = replace(sheet, cells=sheet.cells.iloc[:, positions].set_axis(names, axis=1))
     columns = [Column(sheet, name, flags) for name in names]

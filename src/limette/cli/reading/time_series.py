@@ -1,6 +1,6 @@
 """The time series in a table: a row for each step, or with `--wide` a row for each series."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,17 +17,30 @@ from limette.neighborhoods.series.reading import ISO_TIME
 
 
 def read_series(
-    sources: Sequence[Source], schema: Schema, flags: SeriesFlags, cells: TableFlags
-) -> list[list[Any]]:
-    """Each file's series: frames with their times as the index, or with `--wide` arrays."""
-    frames = read_frames(sources, schema if flags.wide else Schema(), cells)
+    sources: Sequence[Source],
+    schema: Schema,
+    flags: SeriesFlags,
+    cells: TableFlags,
+    ids: str | None,
+) -> tuple[list[list[Any]], list[Hashable] | None]:
+    """Each file's series: frames with their times as the index, or with `--wide` arrays.
+
+    They come with the ids of the last file's, from the column `ids` or from `--series-id`.
+    """
+    if ids is not None and not flags.wide:
+        raise LimetteError("--id is for one series a row, with --wide. Here, use --series-id.")
+    frames = read_frames(sources, schema if flags.wide else Schema(), cells, ids)
     if flags.wide:
         if replace(flags, time=None, series_id=None) != flags:
             raise LimetteError(
                 "--wide takes no --time or --series-id. Use --drop for such columns."
             )
-        return list(map(_rows, sources, frames))
-    return [_steps(source, frame, flags) for source, frame in zip(sources, frames, strict=True)]
+        return list(map(_rows, sources, frames)), None if ids is None else list(frames[-1].index)
+    each = [_steps(source, frame, flags) for source, frame in zip(sources, frames, strict=True)]
+    if flags.series_id is None:
+        return each, None
+    (key,) = named("--series-id", [flags.series_id], list(frames[-1].columns))
+    return each, frames[-1][key].drop_duplicates().tolist()
 
 
 def _rows(source: Source, frame: Any) -> list[Any]:

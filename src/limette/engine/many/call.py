@@ -1,6 +1,6 @@
 """`explain_many`: hand out the instances that are still to do, and gather the results."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Hashable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any, final
@@ -26,10 +26,15 @@ _TRIALS = 32
 
 
 def explain_all(
-    job: Job, instances: Any, executor: Any, path: FilePath | None, progress: bool | None
+    job: Job,
+    instances: Any,
+    ids: Sequence[Hashable] | None,
+    executor: Any,
+    path: FilePath | None,
+    progress: bool | None,
 ) -> Explanations:
     """See `Explainer.explain_many`."""
-    tally = _Tally(job, instances)
+    tally = _Tally(job, instances, ids)
     try:
         if executor is not None:
             pool_for(executor, job)  # Refuse a wrong one before any work.
@@ -42,7 +47,7 @@ def explain_all(
             def keep(finished: Finished) -> None:
                 for position, explanation in tally.add(finished):
                     if checkpoint is not None:
-                        checkpoint.append(Record(position, explanation, tally.calls))
+                        checkpoint.append(Record(position, explanation, tally.calls), ids)
 
             if job.options.is_undecided:
                 if tally.done:
@@ -85,8 +90,8 @@ def _explain_here(job: Job, backlog: Backlog) -> Generator[Finished, None, None]
 class _Tally:
     """What has come of a call so far."""
 
-    def __init__(self, job: Job, instances: Any) -> None:
-        self.job, self._instances = job, instances
+    def __init__(self, job: Job, instances: Any, ids: Sequence[Hashable] | None) -> None:
+        self.job, self._instances, self._ids = job, instances, ids
         self.done = Done()
         self.calls = 0
         self._skipped: dict[int, str] = {}
@@ -102,7 +107,13 @@ class _Tally:
 
     def explanations(self) -> Explanations:
         positions, items = self.done.in_order()
-        return Explanations(items, indices=positions, model_calls=self.calls, skipped=self._skipped)
+        ids = None if self._ids is None else [self._ids[position] for position in positions]
+        many = Explanations(
+            items, indices=positions, model_calls=self.calls, skipped=self._skipped, ids=ids
+        )
+        if self._ids is not None:
+            many._skipped_ids = {position: self._ids[position] for position in self._skipped}
+        return many
 
     def add(self, finished: Finished) -> list[tuple[int, Explanation]]:
         """Take in a report, and return its explanations."""

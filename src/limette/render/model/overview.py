@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from limette.explanation.concepts import Concepts
+from limette.explanation.ids import id_text
 from limette.explanation.many import Explanations
-from limette.explanation.packed import attribution_values_of, subset
+from limette.explanation.packed import attribution_values_of
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, wording
 from limette.render.formats import counted, short
@@ -20,7 +21,7 @@ from limette.render.layouts import layout_of
 _FIDELITY_BANDS = 20
 _MAX_NEW_CONCEPTS = 3
 _MAX_REASONS = 5
-_MAX_POSITIONS = 10
+_MAX_IDS = 10
 
 
 class Spread(NamedTuple):
@@ -69,7 +70,7 @@ class Panel:
 class Gain:
     """What a pick adds: the share of all importance covered before and after, and by what."""
 
-    position: int
+    place: int
     before: float
     after: float
     concepts: list[str]
@@ -92,13 +93,33 @@ def are_comparable(explanations: Explanations) -> bool:
     return bool(explanations) and None not in concepts
 
 
-def by_target(explanations: Explanations) -> list[Sequence[Explanation]]:
+def ranked_noun(example: Explanation) -> str:
+    """What a summary ranks: columns, where a row has nothing else."""
+    return "column" if example.instance.kind == "table" else wording.vocabulary(example).feature
+
+
+def quantity(explanations: Explanations) -> str:
+    """What all their weights are in."""
+    example = explanations[0]
+    if explanations._has_one_target:
+        return layout_of(example).quantity()
+    return f"{example.unit} of the label explained"
+
+
+def directions(explanations: Explanations) -> tuple[str, str]:
+    """The words for a positive and a negative weight, which are true of them all."""
+    positive, negative = wording.directions(explanations[0])
+    is_named = not explanations._has_one_target and positive.startswith("for ")
+    return "for the label explained" if is_named else positive, negative
+
+
+def by_target(explanations: Explanations) -> list[Explanations]:
     """The explanations of each target, the most common first."""
     groups: dict[Label, list[int]] = defaultdict(list)
     for place, target in enumerate(explanations._values("target")):
         groups[target].append(place)
     ordered = sorted(groups.values(), key=len, reverse=True)
-    return [subset(explanations._items, places) for places in ordered]
+    return [explanations._take(places) for places in ordered] if ordered[1:] else [explanations]
 
 
 def panels(
@@ -109,7 +130,7 @@ def panels(
     if len(groups) == 1:
         return _panel(explanations._concepts, lines, explanations[0]), [], 0
     overall = _panel(explanations._concepts, (lines + lines_per_target) // 2, None)
-    each = [_panel(Concepts.of(group), lines_per_target, group[0]) for group in groups[:targets]]
+    each = [_panel(group._concepts, lines_per_target, group[0]) for group in groups[:targets]]
     return overall, each, len(groups) - len(each)
 
 
@@ -117,9 +138,9 @@ def _panel(concepts: Concepts, count: int, example: Explanation | None) -> Panel
     lines = []
     for column in np.flatnonzero(concepts.importance[:count]).tolist():
         entries = concepts.columns == column
-        share = len(np.unique(concepts.rows[entries])) / concepts.explanations
+        shown = len(np.unique(concepts.rows[entries])) / concepts.explanations
         spread = Spread(*np.percentile(concepts.weights[entries], [5, 25, 50, 75, 95]).tolist())
-        lines.append(Line(concepts.names[column], concepts.importance.item(column), share, spread))
+        lines.append(Line(concepts.names[column], concepts.importance.item(column), shown, spread))
     features = int(np.count_nonzero(concepts.importance))
     return Panel(lines, features, concepts.explanations, example)
 
@@ -141,7 +162,7 @@ def gains(explanations: Explanations, places: Sequence[int]) -> list[Gain]:
         covered[new] = True
         after = before + float(concepts.importance[new].sum()) / total
         names = [concepts.names[column] for column in new[:_MAX_NEW_CONCEPTS].tolist()]
-        found.append(Gain(explanations.indices[place], before, after, names))
+        found.append(Gain(place, before, after, names))
         before = after
     return found
 
@@ -149,6 +170,11 @@ def gains(explanations: Explanations, places: Sequence[int]) -> list[Gain]:
 def fidelities(explanations: Explanations) -> np.ndarray:
     """Each one's fidelity; NaN where there is none."""
     return np.array(list(explanations._values("fidelity")), float)
+
+
+def by_fidelity(explanations: Explanations) -> np.ndarray:
+    """Their places, from the lowest. No fidelity sorts first: it too needs a look."""
+    return np.argsort(np.nan_to_num(fidelities(explanations), nan=-np.inf), kind="stable")
 
 
 def fidelity_bands(explanations: Explanations) -> list[int]:
@@ -172,22 +198,30 @@ def common_warnings(explanations: Explanations) -> list[tuple[str, int]]:
 
 
 def skip_lines(explanations: Explanations) -> list[str]:
-    """A line for each of the commonest reasons for a skip, with the first of its positions."""
-    by_reason: dict[str, list[int]] = defaultdict(list)
+    """A line for each of the commonest reasons for a skip, with the first of its instances."""
+    by_reason: dict[str, list[str]] = defaultdict(list)
     for position, reason in explanations.skipped.items():
-        by_reason[" ".join(reason.split())].append(position)
+        own = explanations._skipped_ids.get(position, position)
+        by_reason[" ".join(reason.split())].append(short(id_text(own), 60))
     groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
-    lines = [f"{_positions(group)}: {short(why, 300)}" for why, group in groups[:_MAX_REASONS]]
-    if others := sorted(position for _, group in groups[_MAX_REASONS:] for position in group):
-        lines.append(f"{_positions(others)}: other reasons, which `skipped` and .jsonl files hold.")
+    lines = [f"{_instances(group)}: {short(why, 300)}" for why, group in groups[:_MAX_REASONS]]
+    if others := [own for _, group in groups[_MAX_REASONS:] for own in group]:
+        lines.append(f"{_instances(others)}: other reasons, which `skipped` and .jsonl files hold.")
     return lines
 
 
-def _positions(positions: Sequence[int]) -> str:
-    listed = ", ".join(map(str, positions[:_MAX_POSITIONS]))
-    more = len(positions) - _MAX_POSITIONS
-    noun = "Instance" if len(positions) == 1 else "Instances"
+def _instances(ids: Sequence[str]) -> str:
+    listed = ", ".join(ids[:_MAX_IDS])
+    more = len(ids) - _MAX_IDS
+    noun = "Instance" if len(ids) == 1 else "Instances"
     return f"{noun} {listed}" + (f" and {more:,} more" if more > 0 else "")
+
+
+def share(part: float) -> str:
+    """A whole percentage, with no rounding to none or to all."""
+    if 0 < part < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= part < 1 - 1e-9 else f"{part:.0%}"
 
 
 def exact_note(explanations: Explanations) -> str:
@@ -209,7 +243,7 @@ def importance_note(panel: Panel, example: Explanation) -> str:
     note = f"{note} {words.concepts}".strip()
     if panel.features > len(panel.lines):
         features = counted(panel.features, words.feature)
-        note += f" These are the top {len(panel.lines)} of {features}; importance() gives them all."
+        note += f" These are the top {len(panel.lines)} of {features}."
     return note
 
 

@@ -1,37 +1,31 @@
-"""Many explanations as a Matplotlib figure: what matters, and how its weights spread."""
+"""SP-LIME's importance as a Matplotlib figure, with the spread of each feature's weights."""
 
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from limette.errors import LimetteError
 from limette.explanation.many import Explanations
-from limette.render import overview, palette, wording
-from limette.render.canvas import figure_of, finish, new_figure
+from limette.render import palette, wording
+from limette.render.canvas import new_figure
 from limette.render.figure_panels import ROW, SIZE, SMALL, THICKNESS, WIDTH, draw_scale
 from limette.render.figure_text import Typeface
 from limette.render.fonts import lettering_for
 from limette.render.formats import counted, short
+from limette.render.model import overview
 
 _PANEL_MARGINS = 62.0
 _NOTE_LINE = 12.0
 
 
-def plot(explanations: Explanations, ax: Axes | None) -> Figure:
-    """The importance bars on the user's axes, or everything on a new figure."""
-    if ax is None:
-        return whole_figure(explanations, pyplot=True)
-    figure = figure_of(ax)
-    overall, _, _ = _panels(overview.whole_of(explanations))
+def draw_importance(ax: Axes, whole: Explanations) -> None:
+    """The bars alone."""
+    overall, _, _ = _panels(whole)
     _draw_importance(ax, overall, [short(line.name, 40) for line in overall.lines])
-    finish(ax)
-    return figure
 
 
-def whole_figure(explanations: Explanations, *, pyplot: bool) -> Figure:
+def importance_figure(whole: Explanations, *, pyplot: bool) -> Figure:
     """A row for all the explanations, and where their targets differ, one for each target."""
-    whole = overview.whole_of(explanations)
     overall, each, unshown = _panels(whole)
     shown = [overall, *each]
     titles = [f"What matters across {overview.count_of(len(whole), whole)}"] + [
@@ -75,7 +69,7 @@ def whole_figure(explanations: Explanations, *, pyplot: bool) -> Figure:
     for (title, shares), tall in zip(breakdowns, rows[len(shown) :], strict=True):
         figure.text(12 / WIDTH, (top - 21) / height, title, size=11, color=palette.INK)
         lengths, labels = [100 * part for _, part in shares], [fitted[name] for name, _ in shares]
-        _draw_bars(axes(0, 1, tall), lengths, labels, f"{overview.BREAKDOWN_NOTE.capitalize()}, %")
+        draw_bars(axes(0, 1, tall), lengths, labels, f"{overview.BREAKDOWN_NOTE.capitalize()}, %")
         top -= tall + _PANEL_MARGINS
     figure.text(12 / WIDTH, (top - 4) / height, note, size=SMALL, color=palette.MUTED, va="top")
     lettering.apply(figure)
@@ -83,20 +77,25 @@ def whole_figure(explanations: Explanations, *, pyplot: bool) -> Figure:
 
 
 def _panels(whole: Explanations) -> tuple[overview.Panel, list[overview.Panel], int]:
-    if not whole:
-        raise LimetteError("There are no explanations to plot. Give explain_many some instances.")
     return overview.panels(whole, lines=15, targets=4, lines_per_target=6)
 
 
 def _draw_importance(ax: Axes, panel: overview.Panel, names: Sequence[str]) -> None:
-    _draw_bars(ax, [line.importance for line in panel.lines], names, "Importance")
+    draw_bars(ax, [line.importance for line in panel.lines], names, "Importance")
 
 
-def _draw_bars(ax: Axes, lengths: Sequence[float], names: Sequence[str], label: str) -> None:
-    ax.barh(range(len(names)), lengths, THICKNESS, color=palette.NEUTRAL)
+def draw_bars(
+    ax: Axes,
+    lengths: Sequence[float],
+    names: Sequence[str],
+    label: str,
+    thickness: float = THICKNESS,
+) -> None:
+    """Grey ones, from the top down."""
+    ax.barh(range(len(names)), lengths, thickness, color=palette.NEUTRAL)
     ax.set_xlim(0, max(lengths, default=1))
     ax.set_yticks(range(len(names)), names, size=SIZE, color=palette.INK)
-    _frame(ax, len(names), label)
+    frame_rows(ax, len(names), label)
 
 
 def _draw_spreads(ax: Axes, panel: overview.Panel, unit: str) -> None:
@@ -111,10 +110,11 @@ def _draw_spreads(ax: Axes, panel: overview.Panel, unit: str) -> None:
         ax.plot(median, row, "|", color=palette.INK, ms=5, mew=1.2, zorder=3)
     ax.use_sticky_edges = False
     ax.set_yticks([])
-    _frame(ax, len(panel.lines), unit)
+    frame_rows(ax, len(panel.lines), unit)
 
 
-def _frame(ax: Axes, rows: int, label: str) -> None:
+def frame_rows(ax: Axes, rows: int, label: str) -> None:
+    """Rows from the top down, above a scale."""
     ax.set_ylim(max(rows, 1) - 0.5, -0.5)
     ax.spines[["left", "top", "right"]].set_visible(False)
     ax.tick_params(axis="y", length=0)

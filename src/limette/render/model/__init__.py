@@ -1,0 +1,1 @@
+"""Views of a whole model: its report, its plots, and a comparison of two."""

@@ -1,0 +1,102 @@
+"""A column's values on a line, or as levels: how plots place them and colour them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from limette.arrays import Floats, Ints
+from limette.explanation.instances import Cell
+from limette.render import formats, palette
+
+# From low to high. They differ in lightness too, show on white and on black, and are not the
+# blue and orange of the signs.
+RAMP = ("#b3c417", "#5cb85c", "#1fa391", "#2f83ad", "#6362c6", "#9a3cc0")
+_LEVEL_COLOURS = ("#cc6fa8", "#c79a00", "#4aa8e0", "#b0503a", "#4f9d69")
+COLOURS = (*RAMP, *_LEVEL_COLOURS, palette.NEUTRAL, palette.POSITIVE, palette.NEGATIVE)
+GREY = COLOURS.index(palette.NEUTRAL)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_SECONDS_A_DAY = 86_400
+
+
+class Colouring(NamedTuple):
+    """A place in `COLOURS` for each dot, and a key of names and colours where `RAMP` is not it."""
+
+    codes: Ints
+    key: list[tuple[str, str]]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Values:
+    """One column's.
+
+    Attributes:
+        cells: As the instances have them.
+        numbers: Each one's place on a line, or NaN. Dates are in days since 1970.
+        are_dates: Whether they are.
+    """
+
+    cells: Sequence[Cell]
+    numbers: Floats
+    are_dates: bool = False
+
+    @classmethod
+    def of(cls, cells: Sequence[Cell]) -> "Values":
+        """They lie on a line where most of those that are not missing can."""
+        given = sum(cell is not None for cell in cells)
+        for read in (_number, _days):
+            numbers = np.fromiter(map(read, cells), float, len(cells))
+            if 2 * np.count_nonzero(~np.isnan(numbers)) > given:
+                return cls(cells, numbers, read is _days)
+        return cls(cells, np.full(len(cells), np.nan))
+
+    @property
+    def are_ordered(self) -> bool:
+        return bool((~np.isnan(self.numbers)).any())
+
+    def labels(self) -> list[str]:
+        """Each as a level. Long ones stay whole, so that they stay apart."""
+        return [cell if isinstance(cell, str) else formats.cell(cell) for cell in self.cells]
+
+    def colouring(self) -> Colouring:
+        """By rank among the distinct numbers, so that no outlier takes all the colour."""
+        if not self.are_ordered:
+            return by_level(self.labels())
+        known = ~np.isnan(self.numbers)
+        distinct, ranks = np.unique(self.numbers[known], return_inverse=True)
+        codes = np.full(len(known), GREY)
+        if len(distinct) > 1:
+            codes[known] = np.minimum(ranks * len(RAMP) // (len(distinct) - 1), len(RAMP) - 1)
+        return Colouring(codes, [])
+
+
+def by_level(labels: Sequence[str]) -> Colouring:
+    """The most common get colours of their own."""
+    counts = Counter(labels).most_common()
+    named = counts if len(counts) <= len(_LEVEL_COLOURS) else counts[: len(_LEVEL_COLOURS) - 1]
+    codes = {label: len(RAMP) + place for place, (label, _) in enumerate(named)}
+    key = [(label, COLOURS[code]) for label, code in codes.items()]
+    key += [(f"{len(counts) - len(named):,} others", palette.NEUTRAL)] * (len(named) < len(counts))
+    return Colouring(np.array([codes.get(label, GREY) for label in labels], np.intp), key)
+
+
+def by_sign(weights: Floats) -> Colouring:
+    """For what has no value, such as a word."""
+    return Colouring(GREY + (weights > 0) + 2 * (weights < 0), [])
+
+
+def _number(cell: Cell) -> float:
+    return float(cell) if type(cell) in (int, float) and abs(cell) < 1e300 else np.nan  # type: ignore[arg-type]
+
+
+def _days(cell: Cell) -> float:
+    if isinstance(cell, str) and _DATE.match(cell):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(cell)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _SECONDS_A_DAY
+    return np.nan
