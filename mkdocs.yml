@@ -23,6 +23,7 @@ nav:
       - Slow models: slow.md
       - Remote models: remote.md
       - reports.md
+      - whole-model.md
       - data-sets.md
       - command-line.md
       - Moving from lime: migration.md

@@ -72,6 +72,7 @@ STUDIES = {
     "compat_time": _CHEAP_MODELS,
     "growth": _CHEAP_MODELS,
     "many": Study((ADULT,), ("lime", "xgboost"), long=True),
+    "model_report": Study((ADULT, AMES, CLOTHING), ("xgboost", "playwright"), long=True),
     "neural_text": Study((), ("lime", "captum", "torch", "transformers"), long=True),
     "neural_image": Study((CAT,), ("lime", "captum", *_NETWORKS), long=True),
     "paper": Study(REVIEWS, (), long=True, timed=False),

@@ -195,3 +195,17 @@ def test_dates_lie_on_a_line():
     scatter = dependence.scatter_of(Values.of(days), np.zeros(12))
     assert np.diff(scatter.across) == pytest.approx(100)
     assert dict(scatter.ticks)[scatter.across[0] + 366] == "2021-01-01"
+
+
+def test_times_keep_their_own_clock_and_durations_lie_on_a_line():
+    zoned, plain = (Values.of([f"2024-05-01 09:00:00{zone}"]).numbers for zone in ("+09:00", ""))
+    assert zoned == plain
+    durations = [str(pd.Timedelta(hours=hours)) for hours in (6, 36, -12)]
+    assert Values.of(durations).numbers.tolist() == [0.25, 1.5, -0.5]
+
+
+def test_rare_levels_are_joined_and_come_last():
+    cells = ["a", "a", "b", "b", *map("key {}".format, range(30))]
+    levels = dependence.levels_of("id", Values.of(cells), np.arange(34.0))
+    found = [(level.label, level.mean) for level in levels]
+    assert found == [("b", 2.5), ("a", 0.5), ("30 others", 18.5)]

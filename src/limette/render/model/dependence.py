@@ -1,9 +1,10 @@
 """A column's weight against its value, or by level, as plain numbers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC
 from importlib import import_module
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from limette.arrays import Floats, Ints
 from limette.render import formats
 from limette.render.chart import Axis, axis_over
 from limette.render.model import dots
-from limette.render.model.values import Values
+from limette.render.model.values import Values, commonest, others
 
 _MOST_LEVELS = 16
 # So few distinct numbers are shown as levels.
@@ -57,7 +58,7 @@ def scatter_of(values: Values | None, weights: Floats) -> Scatter | None:
     if len(np.unique(numbers[known])) <= _FEW_NUMBERS:
         return None
     aside = _groups(values.labels(), np.flatnonzero(~known), _MOST_ASIDE)
-    low, high = np.quantile(numbers[known], [0.01, 0.99])
+    low, high = np.quantile(np.unique(numbers[known]), [0.05, 0.95])
     reach = _FAR * (high - low) or np.inf
     for label, far in (
         ("far lower", numbers < low - reach),
@@ -66,7 +67,7 @@ def scatter_of(values: Values | None, weights: Floats) -> Scatter | None:
         if far.any():
             aside[label], known = np.flatnonzero(far), known & ~far
     line = axis_over([numbers[known].min(), numbers[known].max()])
-    ticks = _ticks(line, values.are_dates, 3 if len(aside) > 1 else 5)
+    ticks = _ticks(line, values.kind, 3 if len(aside) > 1 else 5)
     trend, step = _trend(numbers[known], weights[known]), (line.high - line.low) / 4
     for place, (label, own) in enumerate(aside.items(), 1):
         ticks.append((line.high + place * step, formats.short(label, 14)))
@@ -83,7 +84,7 @@ def levels_of(name: str, values: Values | None, weights: Floats) -> list[Level]:
     if values is not None and values.are_ordered:
         numbers = np.nan_to_num(values.numbers, nan=np.inf)
         return sorted(levels, key=lambda level: numbers[level.places].max())
-    return sorted(levels, key=lambda level: -level.mean)
+    return sorted(levels, key=lambda level: (level.label != labels[level.places[0]], -level.mean))
 
 
 def _groups(labels: list[str], places: Ints, most: int) -> dict[str, Ints]:
@@ -91,11 +92,11 @@ def _groups(labels: list[str], places: Ints, most: int) -> dict[str, Ints]:
     groups: dict[str, list[int]] = defaultdict(list)
     for place in places.tolist():
         groups[labels[place]].append(place)
-    ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
-    if len(ranked) > most:
-        rare = ranked[most - 1 :]
-        ranked[most - 1 :] = [(f"{len(rare):,} others", [p for _, own in rare for p in own])]
-    return {label: np.array(own, np.intp) for label, own in ranked}
+    counts = Counter({label: len(own) for label, own in groups.items()}).most_common()
+    named = {label: groups[label] for label, _ in commonest(counts, most)}
+    if rare := [own for label, own in groups.items() if label not in named]:
+        named[others(len(rare), len(groups))] = list(chain.from_iterable(rare))
+    return {label: np.array(own, np.intp) for label, own in named.items()}
 
 
 def _trend(numbers: Floats, weights: Floats) -> Floats:
@@ -112,9 +113,9 @@ def _trend(numbers: Floats, weights: Floats) -> Floats:
     return np.column_stack(means)
 
 
-def _ticks(line: Axis, are_dates: bool, most: int) -> list[tuple[float, str]]:
-    if not are_dates:
-        return dots.ticks(line, most)
+def _ticks(line: Axis, kind: str, most: int) -> list[tuple[float, str]]:
+    if kind != "dates":
+        return [(at, label + " d" * (kind == "durations")) for at, label in dots.ticks(line, most)]
     dates: Any = import_module("matplotlib.dates")  # It has no types.
 
     locator = dates.AutoDateLocator(UTC, minticks=2, maxticks=most + 1)

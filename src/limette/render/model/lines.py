@@ -9,6 +9,7 @@ from limette.explanation.result import Explanation
 from limette.render import wording
 from limette.render.formats import short, typeset
 from limette.render.layouts import layout_of
+from limette.render.model import overview
 from limette.render.trust import trust
 from limette.render.verdict import verdict_of
 
@@ -43,8 +44,7 @@ class Lines:
         self._times = Counter(map(id_text, many._ids or ()))
         self.has_decisions = bool(decision(example))
         self.are_positions = many.ids == many.indices
-        layout = layout_of(example)
-        quantity = layout.quantity() if many._has_one_target else example.unit
+        quantity = overview.quantity(many)
         if example.unit == "log-odds":  # That is of the weights, and the output stays as it is.
             quantity = quantity.replace("log-odds", "probability", 1)
         self.output_title = quantity[:1].upper() + quantity[1:]

@@ -100,17 +100,23 @@ def ranked_noun(example: Explanation) -> str:
 
 def quantity(explanations: Explanations) -> str:
     """What all their weights are in."""
-    example = explanations[0]
-    if explanations._has_one_target:
-        return layout_of(example).quantity()
-    return f"{example.unit} of the label explained"
+    first, other = (layout_of(own).quantity() for own in _of_two_targets(explanations))
+    return first if first == other else f"{explanations[0].unit} of the label explained"
 
 
 def directions(explanations: Explanations) -> tuple[str, str]:
     """The words for a positive and a negative weight, which are true of them all."""
-    positive, negative = wording.directions(explanations[0])
-    is_named = not explanations._has_one_target and positive.startswith("for ")
-    return "for the label explained" if is_named else positive, negative
+    first, other = map(wording.directions, _of_two_targets(explanations))
+    return first if first == other else ("for the label explained", first[1])
+
+
+def _of_two_targets(explanations: Explanations) -> tuple[Explanation, Explanation]:
+    """The first, and one of another target if there is any."""
+    first = explanations[0]
+    if explanations._has_one_target:
+        return first, first
+    targets = enumerate(explanations._values("target"))
+    return first, explanations[next(place for place, own in targets if own != first.target)]
 
 
 def by_target(explanations: Explanations) -> list[Explanations]:

@@ -21,6 +21,7 @@ _LEVEL_COLOURS = ("#cc6fa8", "#c79a00", "#4aa8e0", "#b0503a", "#4f9d69")
 COLOURS = (*RAMP, *_LEVEL_COLOURS, palette.NEUTRAL, palette.POSITIVE, palette.NEGATIVE)
 GREY = COLOURS.index(palette.NEUTRAL)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_DURATION = re.compile(r"(-?\d+) days?,? \+?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _SECONDS_A_DAY = 86_400
 
 
@@ -37,22 +38,23 @@ class Values:
 
     Attributes:
         cells: As the instances have them.
-        numbers: Each one's place on a line, or NaN. Dates are in days since 1970.
-        are_dates: Whether they are.
+        numbers: Each one's place on a line, or NaN. Durations are in days, and dates in days
+            since 1970.
+        kind: Which of those they are.
     """
 
     cells: Sequence[Cell]
     numbers: Floats
-    are_dates: bool = False
+    kind: str = "numbers"
 
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> "Values":
         """They lie on a line where most of those that are not missing can."""
         given = sum(cell is not None for cell in cells)
-        for read in (_number, _days):
+        for kind, read in (("numbers", _number), ("dates", _date), ("durations", _duration)):
             numbers = np.fromiter(map(read, cells), float, len(cells))
             if 2 * np.count_nonzero(~np.isnan(numbers)) > given:
-                return cls(cells, numbers, read is _days)
+                return cls(cells, numbers, kind)
         return cls(cells, np.full(len(cells), np.nan))
 
     @property
@@ -78,11 +80,23 @@ class Values:
 def by_level(labels: Sequence[str]) -> Colouring:
     """The most common get colours of their own."""
     counts = Counter(labels).most_common()
-    named = counts if len(counts) <= len(_LEVEL_COLOURS) else counts[: len(_LEVEL_COLOURS) - 1]
+    named = commonest(counts, len(_LEVEL_COLOURS))
     codes = {label: len(RAMP) + place for place, (label, _) in enumerate(named)}
     key = [(label, COLOURS[code]) for label, code in codes.items()]
-    key += [(f"{len(counts) - len(named):,} others", palette.NEUTRAL)] * (len(named) < len(counts))
+    key += [(others(len(counts) - len(named), len(counts)), palette.NEUTRAL)] * (
+        len(named) < len(counts)
+    )
     return Colouring(np.array([codes.get(label, GREY) for label in labels], np.intp), key)
+
+
+def commonest(counts: list[tuple[str, int]], most: int) -> list[tuple[str, int]]:
+    """Those that stand alone, with room for the others. Among many, none that occurs only once."""
+    return counts if len(counts) <= most else [own for own in counts[: most - 1] if own[1] > 1]
+
+
+def others(count: int, total: int) -> str:
+    """The name of so many levels together."""
+    return f"{count:,} {'others' if count < total else 'different values'}"
 
 
 def by_sign(weights: Floats) -> Colouring:
@@ -94,9 +108,17 @@ def _number(cell: Cell) -> float:
     return float(cell) if type(cell) in (int, float) and abs(cell) < 1e300 else np.nan  # type: ignore[arg-type]
 
 
-def _days(cell: Cell) -> float:
+def _date(cell: Cell) -> float:
     if isinstance(cell, str) and _DATE.match(cell):
         with suppress(ValueError):
+            # By its own clock, as the cell shows it.
             moment = datetime.fromisoformat(cell)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _SECONDS_A_DAY
+            return moment.replace(tzinfo=UTC).timestamp() / _SECONDS_A_DAY
     return np.nan
+
+
+def _duration(cell: Cell) -> float:
+    if not (isinstance(cell, str) and (parts := _DURATION.fullmatch(cell))):
+        return np.nan
+    days, hours, minutes, seconds = map(float, parts.groups())
+    return days + (3600 * hours + 60 * minutes + seconds) / _SECONDS_A_DAY
