@@ -93,7 +93,7 @@ def test_markup_is_shown_as_typed(tmp_path):
     for explanation in (explain(MARKUP, ["a", MARKUP]), text):
         explanation.save_to_file(tmp_path / "page.htm")
         page = (tmp_path / "page.htm").read_text()
-        assert "</script>" not in page
+        assert page.count("</script>") == 1  # That of the page's own.
         assert "&lt;/script&gt;&lt;mark&gt;" in page
         figure = explanation.as_pyplot_figure()
         figure.canvas.draw()

@@ -72,7 +72,7 @@ def row_and_review():
 
 def test_each_part_is_shown_by_its_own_kind_under_its_own_name():
     page = row_and_review().to_html()
-    order, review = page[page.index("<h3>order") :].split("<h3>review")
+    order, review = page[page.index('"lm-title">order') :].split('"lm-title">review')
     assert "9.5" in order
     assert "soggy" not in order
     assert "soggy</mark>" in review
@@ -92,7 +92,7 @@ def row_and_picture():
 
 def test_each_part_goes_by_the_words_of_its_own_kind():
     page = row_and_picture().to_html()
-    assert "segment 9" in page[: page.index("<h3>")]
+    assert "segment 9" in page[: page.index("<h2")]
     assert "with its segments numbered" in page
     assert "redrawn from the data, or " in page
 

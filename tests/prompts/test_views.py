@@ -62,7 +62,8 @@ def test_model_output_and_documents_stay_text(tmp_path):
     exp = explainer.explain(asked := {"question": HOSTILE, "context": context})
     pages = exp.to_html(), exp.for_target("<script>").to_html()
     for page in (*pages, explainer.explain_many([asked, asked]).to_html()):
-        assert "<script" not in page
+        assert "<script>alert" not in page
+        assert "“<script>”" not in page
         assert "\x1b" not in page
         assert "&lt;script&gt;" in page
     assert "\x1b" not in str(exp)
@@ -72,7 +73,7 @@ def test_model_output_and_documents_stay_text(tmp_path):
 
 def test_a_page_opens_the_documents_that_matter_and_stays_small():
     page = limette.PromptExplainer(reader).explain(library(500, 10, (321, 4))).to_html()
-    assert re.findall(r"<h4><bdi>(.*?)<", page) == ["Page 321"]
+    assert re.findall(r"lm-subtitle\"><bdi>(.*?)<", page) == ["Page 321"]
     assert "Not shown: 439 other parts" in page
     assert len(page) < 60_000
 

@@ -37,7 +37,8 @@ def to_html(explanation: Explanation) -> str:
 def several_to_html(title: str, explanations: Sequence[Explanation]) -> str:
     """A whole document with one after the other."""
     styles = tuple(dict.fromkeys(style for own in explanations for style in _styles(own)))
-    heading = Markup('<h1 class="lm-unseen">{}</h1>').format(title)
+    # Only for screen readers: each view opens with a sentence of its own.
+    heading = Markup('<h1 style="position:absolute;clip-path:inset(50%)">{}</h1>').format(title)
     views = (_fragment(own, lead_tag="h2", level=3) for own in explanations)
     return page(title, as_main(Markup("\n").join([heading, *views])), styles, [script()])
 

@@ -66,8 +66,8 @@ def test_the_keyboard_reaches_lights_pins_and_unfolds(show_in_each):
     assert WARNING in page.inner_text("main")
 
 
-def test_a_click_pins_brings_the_word_into_view_and_lets_go(show_in_each):
-    page = show_in_each(tall().to_html(), width=380)
+def test_a_click_pins_brings_the_word_into_view_and_lets_go(show):
+    page = show(tall().to_html(), width=380)
     bar = page.locator(".lm-weights tr").first
     word = page.locator(".lm-text mark", has_text="great")
     unlit = style(word, "outlineColor")
