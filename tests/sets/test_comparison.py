@@ -69,15 +69,15 @@ def test_the_rows_that_changed_most_count_a_change_of_sign(versions):
     assert len(versions.most_changed(3)) == 3
 
 
-def test_two_cohorts_get_welchs_error_even_if_their_row_numbers_agree():
+def test_two_cohorts_get_an_unpaired_error_even_if_their_row_numbers_agree():
     parts = ROWS[:20].reset_index(drop=True), ROWS[20:].reset_index(drop=True)
     found = explained([1, 2, 3], parts[0]).compare(explained([1, 2, 3], parts[1]))
     assert (found.paired, len(found.most_changed()), found.warnings) == (0, 0, ())
-    sizes, row = 3 * CENTRED["c"].abs(), found.to_frame().loc["c"]
-    test = stats.ttest_ind(sizes[20:], sizes[:20], equal_var=False)
-    assert (row.high - row.change) / stats.t.ppf(0.975, 19) == pytest.approx(
-        row.change / test.statistic
-    )
+    for name, slope in zip("abc", (1, 2, 3), strict=True):
+        sizes, row = slope * CENTRED[name].abs(), found.to_frame().loc[name]
+        tests = (stats.ttest_ind(sizes[20:], sizes[:20], equal_var=own) for own in (True, False))
+        error = max(row.change / test.statistic for test in tests)
+        assert row.high - row.change == pytest.approx(error * stats.t.ppf(0.975, 19))
     assert "No row is in both" in pages.words(found.to_html())
 
 
@@ -92,6 +92,15 @@ def test_intervals_hold_at_their_rate_however_the_sets_overlap(shared):
     frame = found.to_frame()
     assert found.paired == shared
     assert 0.935 < ((frame["low"] < 1) & (frame["high"] > 1)).mean() < 0.97
+
+
+def test_a_small_cohort_that_lacks_the_rare_large_weights_is_not_called_different():
+    rng = np.random.default_rng(0)
+    weights = 0.1 + (rng.random((330, 1000)) < 0.04) * rng.exponential(5, (330, 1000))
+    found = tables(weights[:30], range(30)).compare(tables(weights[30:], range(30, 330)))
+    frame = found.to_frame()
+    assert ((frame["low"] < 0) & (frame["high"] > 0)).mean() > 0.94
+    assert not frame["clear"].any()
 
 
 def test_among_many_columns_chance_is_not_called_clear():

@@ -65,7 +65,8 @@ class ColumnChanges:
     def of(cls, before: Side, after: Side, pairs: tuple[Ints, Ints]) -> "ColumnChanges":
         """A difference of means whose samples overlap in the `pairs`.
 
-        With every instance paired its error is the paired t-test's, and with none it is Welch's.
+        With every instance paired its error is the paired t-test's. With none it is the larger of
+        Welch's and Student's.
         """
         from scipy import special
 
@@ -77,10 +78,15 @@ class ColumnChanges:
         mine, theirs = first[pairs[0]], second[pairs[1]]
         products = _sums(mine * theirs) + shared * means[0] * means[1]
         products -= means[0] * _sums(theirs) + means[1] * _sums(mine)
-        variance = (
-            (_sums(first * first) / n - means[0] ** 2) / (n - 1)
-            + (_sums(second * second) / m - means[1] ** 2) / (m - 1)
-            - 2 * products / np.sqrt(n * (n - 1.0) * m * (m - 1.0))
+        squares = (
+            _sums(first * first) - n * means[0] ** 2,
+            _sums(second * second) - m * means[1] ** 2,
+        )
+        separate = squares[0] / n / (n - 1) + squares[1] / m / (m - 1)
+        # A small set often lacks a column's rare large weights, and so understates its variance.
+        pooled = (squares[0] + squares[1]) / (n + m - 2) * (1 / n + 1 / m)
+        variance = np.maximum(separate, pooled) - 2 * products / np.sqrt(
+            n * (n - 1.0) * m * (m - 1)
         )
         # Instances share their samples and seed, so sampling errors need not average out.
         error = np.sqrt(variance.clip(0) + before.noise**2 + after.noise**2)
