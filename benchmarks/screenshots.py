@@ -25,16 +25,32 @@ REVIEW = (
     "beautiful."
 )
 LEFT_OUT = ["fnlwgt", "education-num", "relationship", "race", "sex", "native-country"]
+# Of a model report, only the ranking is shown, with one column open.
+OPENING = """() => {
+    document.querySelectorAll(".lr-browser, .lr-card > .lr-columns ~ .lr-columns").forEach(
+        part => part.remove());
+    document.querySelectorAll(".lr-column")[1]?.toggleAttribute("open");
+}"""
 CREDIT = '<p style="margin:10px 0 -12px;font:11px sans-serif;color:#7a8494;text-align:center">{}'
 
 
-def table() -> limette.Explanation:
+def _adult() -> tuple[limette.TabularExplainer, pd.DataFrame]:
     people = pd.read_csv(data_file("adult.csv.gz"), na_values="?")
     income = people.pop("income")
     people = people.drop(columns=LEFT_OUT)
     people = people.astype(dict.fromkeys(people.select_dtypes(exclude="number"), "category"))
     model = HistGradientBoostingClassifier(random_state=0).fit(people[100:], income[100:])
-    return limette.TabularExplainer(model, people[100:]).explain(people.iloc[25])
+    return limette.TabularExplainer(model, people[100:]), people
+
+
+def table() -> limette.Explanation:
+    explainer, people = _adult()
+    return explainer.explain(people.iloc[25])
+
+
+def whole_model() -> limette.Explanations:
+    explainer, people = _adult()
+    return explainer.explain_many(people[:2000], link="auto")
 
 
 def text() -> limette.Explanation:
@@ -61,6 +77,12 @@ SHOTS = {
         "Data: Adult, by Barry Becker and Ronny Kohavi (doi:10.24432/C5XW20), CC BY 4.0; "
         "one row, with six columns left out.",
     ),
+    "model-report": (
+        whole_model,
+        "light",
+        "Data: Adult, by Barry Becker and Ronny Kohavi (doi:10.24432/C5XW20), CC BY 4.0; "
+        "2,000 rows, with six columns left out. The report goes on below.",
+    ),
     "report-text": (text, "dark", "A made-up review, and DistilBERT fine-tuned on SST-2."),
     "report-image": (image, "light", "Photograph by Rachel Michetti, CC0. Model: ResNet-50."),
     "report-answer": (answer, "light", "A made-up shop. Model: SmolLM2-135M-Instruct."),
@@ -72,6 +94,7 @@ def shoot(browser: Browser, html: str, theme: str) -> Image.Image:
         viewport={"width": 1060, "height": 400}, color_scheme=theme, device_scale_factor=1.5
     )
     page.set_content(html)
+    page.evaluate(OPENING)
     return Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 import limette
 from limette import SeriesExplainer
-from limette.render import overview
+from limette.render.model import overview
 from tests.engine.test_new_kinds import figure_text
 from tests.views.made_up import HOSTILE
 

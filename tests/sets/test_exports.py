@@ -120,6 +120,7 @@ def test_values_are_numbers_if_all_are_and_the_table_can_always_be_written(tmp_p
     mixed.to_frame().to_parquet(tmp_path / "own.parquet")
     table = pd.read_parquet(tmp_path / "own.parquet")
     assert (table["value"].tolist(), set(table["id"])) == (["-2", "=1"], {"x, 1"})
+    assert mixed[0].to_frame()["value"].tolist() == ["-2", "=1"]
     mixed.save(tmp_path / "a.csv")
     assert [row["value"] for row in read_csv(tmp_path / "a.csv")] == ["-2", "'=1"]
 

@@ -153,3 +153,10 @@ def test_the_plot_draws_importance_on_given_axes():
     assert toys.of_weights(ROWS).pick(1).plot(ax=ax) is ax.figure
     assert [bar.get_width() for bar in ax.patches] == [3, 2, 1, 1, 1]
     assert [label.get_text() for label in ax.get_yticklabels()] == list("adbce")
+
+
+def test_a_word_in_han_characters_takes_the_language_of_the_other_words():
+    many = toys.of_weights([{"最高": 0.5}, {"おいしい": 0.1}])
+    page = many.to_html()
+    assert '<span lang="ja">最高</span>' in page.split("</h1>")[0]
+    assert listed(page)["0"]["language"] == "ja"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from limette.errors import LimetteError
 from limette.explanation.files import FilePath
-from limette.explanation.frames import pandas_frame
+from limette.explanation.frames import of_one_type, pandas_frame
 from limette.explanation.instances import Cell, Instance, Part
 from limette.explanation.rule import Rule
 from limette.explanation.vocabulary import Vocabulary
@@ -351,12 +351,12 @@ class Explanation:
     def to_frame(self) -> Any:
         """A pandas frame with a row for each attribution.
 
-        Its columns are `name`, `description`, `weight`, `stderr`, `low`, `high` and `value`.
+        Its columns are `name`, `description`, `weight`, `stderr`, `low`, `high` and `value`. Where
+        some values are texts, all are.
         """
-        columns = ("name", "description", "weight", "stderr", "low", "high", "value")
-        return pandas_frame(
-            {name: [getattr(item, name) for item in self.attributions] for name in columns}
-        )
+        names = ("name", "description", "weight", "stderr", "low", "high", "value")
+        columns = {name: [getattr(item, name) for item in self.attributions] for name in names}
+        return pandas_frame({**columns, "value": of_one_type(columns["value"])})
 
     def to_html(self, *, include_instance: bool = True) -> str:
         """The report as one self-contained page. It needs no network, and is whole without scripts.

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from limette.errors import LimetteError
-from limette.explanation.frames import import_pandas, pandas_frame
+from limette.explanation.frames import are_floats, import_pandas, pandas_frame
 from limette.explanation.ids import id_text, plain_id
-from limette.explanation.instances import Cell
 from limette.explanation.packed import attribution_owners, attribution_values_of, values_of
 from limette.explanation.result import Explanation
 
@@ -98,17 +97,12 @@ def _values(explanations: Sequence[Explanation], field: str) -> Iterator[Any]:
 
 def _dtypes(many: "Explanations") -> dict[str, DTypeLike]:
     dtypes = {field: _label_dtype(_values(many._items, field)) for field in _LABELS}
-    are_numbers = all(map(_is_float, _values(many._items, "value")))
+    are_numbers = are_floats(_values(many._items, "value"))
     return dtypes | {
         "converged": bool,
         "value": float if are_numbers else object,
         "id": _label_dtype(map(plain_id, many.ids)),
     }
-
-
-def _is_float(cell: Cell) -> bool:
-    """Whether a float holds it without loss. NaN stands for a missing one."""
-    return cell is None or type(cell) is float or (type(cell) is int and abs(cell) <= 2**53)
 
 
 def _label_dtype(labels: Iterator[Any]) -> DTypeLike:

@@ -26,7 +26,8 @@ def covers(
     if reading is None:
         raise LimetteError(
             "covers takes rows or texts. The parts of a picture or a series belong to that one "
-            "alone, so a rule on them says nothing of others."
+            "alone, so a rule on them says nothing of others. A rule that was saved with "
+            "include_instance=False lacks its fixed columns' values: make it again."
         )
     if find_tokens is None and reading.unit is None:
         raise LimetteError(

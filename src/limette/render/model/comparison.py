@@ -185,6 +185,7 @@ def _card(view: _View, heading: str, names: tuple[str, str] | None) -> Markup:
         view=view,
         heading=heading,
         names=names,
+        language=overview.language(view.comparison.before),
         shown=shown,
         rows=view.rows(_ROWS),
         outcome=outcome,

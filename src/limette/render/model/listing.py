@@ -16,7 +16,7 @@ from limette.explanation.result import Explanation
 from limette.render import chart, html, wording
 from limette.render.cautions import split_warning
 from limette.render.formats import short, typeset, visible
-from limette.render.language import language_of
+from limette.render.language import language_within
 from limette.render.layouts import layout_of
 from limette.render.model import overview
 from limette.render.model.lines import Lines
@@ -61,7 +61,8 @@ class Listing:
     def of(cls, lines: Lines, most_rows: int, most_views: int, size: int) -> "Listing":
         """As much as fits in so many bytes. Every row comes first, and whole views last."""
         many = lines.many[:most_rows]
-        rows = [_row(lines, place, explanation) for place, explanation in enumerate(many)]
+        language = overview.language(many)
+        rows = [_row(lines, place, explanation, language) for place, explanation in enumerate(many)]
         ids = [row.pop("id") for row in rows]
         for count, detail in _ever_less(len(rows)):
             packed = _packed([_trimmed(row, detail) for row in rows[:count]])
@@ -90,7 +91,9 @@ def _packed(data: object) -> str:
     return base64.b64encode(zlib.compress(text.encode(errors="backslashreplace"))).decode()
 
 
-def _row(lines: Lines, place: int, explanation: Explanation) -> dict[str, Any]:
+def _row(
+    lines: Lines, place: int, explanation: Explanation, language: str | None
+) -> dict[str, Any]:
     line, layout = lines.at(place, explanation), layout_of(explanation)
     bars = chart.bars(explanation)[: _DETAILS[0].weights]
     text = " · ".join(f"{name}: {own}" for name, own in layout.preamble()) or _text(explanation)
@@ -112,7 +115,9 @@ def _row(lines: Lines, place: int, explanation: Explanation) -> dict[str, Any]:
         ],
         "settled": explanation.converged,
         "text": visible(text),
-        "language": language_of(text),
+        "language": language_within(
+            " ".join([text, *(bar.item.description for bar in bars)]), language
+        ),
     }
 
 

@@ -15,6 +15,7 @@ from limette.explanation.packed import attribution_values_of
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, wording
 from limette.render.formats import counted, short
+from limette.render.language import language_within
 from limette.render.layout import Breakdown
 from limette.render.layouts import layout_of
 
@@ -22,6 +23,7 @@ _FIDELITY_BANDS = 20
 _MAX_NEW_CONCEPTS = 3
 _MAX_REASONS = 5
 _MAX_IDS = 10
+_LANGUAGE_SAMPLE = 40
 
 
 class Spread(NamedTuple):
@@ -102,6 +104,13 @@ def quantity(explanations: Explanations) -> str:
     """What all their weights are in."""
     first, other = (layout_of(own).quantity() for own in _of_two_targets(explanations))
     return first if first == other else f"{explanations[0].unit} of the label explained"
+
+
+def language(explanations: Explanations) -> str | None:
+    """That of their Japanese, Korean or Chinese, by the first few. One word may be in several."""
+    first = explanations[:_LANGUAGE_SAMPLE]
+    names = (item.description for own in first for item in own.attributions[:_LANGUAGE_SAMPLE])
+    return language_within(" ".join([*map(str, explanations[0].outputs), *names]))
 
 
 def directions(explanations: Explanations) -> tuple[str, str]:

@@ -142,7 +142,7 @@ class Ranking:
             notes.append(f"A {words.instance} without the {self.noun} counts as 0, and has no dot.")
         if any(len(own.weights) > most_dots for own in self.columns) or count > SAMPLE:
             most = min(most_dots, SAMPLE)
-            notes.append(f"The dots are a random sample of up to {most:,}.")
+            notes.append(f"Up to {most:,} are drawn: the outermost, and others at random.")
         if wording.is_shapley(self.example):
             notes.append("The weights are Shapley values.")
         if self.total > len(self.columns):

@@ -105,6 +105,7 @@ def _report(explanations: Explanations, room: _Room, *, is_page: bool) -> Markup
         "words": wording.vocabulary(whole[0]),
         "count_of": lambda count: overview.count_of(count, whole),
         "heading": heading,
+        "language": overview.language(whole),
     }
     by_fidelity = overview.by_fidelity(whole)
     if overview.are_comparable(whole):

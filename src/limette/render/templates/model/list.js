@@ -31,6 +31,14 @@
     return Object.assign(document.createElement(tag), { textContent: text });
   }
 
+  // Browsers pick the shapes of Han characters by the language.
+  function mark(holder, row) {
+    if (row.language && /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}]/u.test(holder.textContent)) {
+      holder.lang = row.language;
+    }
+    return holder;
+  }
+
   function blank(card, name) {
     return document.importNode(card.querySelector(name).content.firstElementChild, true);
   }
@@ -45,11 +53,10 @@
     set(".lr-fidelity > :last-child", row.fidelity);
     details.querySelector(".lr-flag").hidden = !row.warned;
     const leading = details.querySelector(".lr-leading");
-    if (row.language) leading.lang = row.language;
     for (const [name, sign] of row.weights.slice(0, LEADING).filter(own => own[1])) {
       const span = element("span", "");
       span.className = sign > 0 ? "lr-up" : "lr-down";
-      span.append(element("i", sign > 0 ? "▲" : "▼"), element("bdi", name));
+      span.append(element("i", sign > 0 ? "▲" : "▼"), mark(element("bdi", name), row));
       leading.append(span, " ");
     }
     const fill = async () => {
@@ -72,7 +79,7 @@
     }
     warning.remove();
     start.textContent = row.text;
-    if (row.language) start.lang = row.language;
+    mark(start, row);
     view.querySelector("h3 small").textContent = `weights, in ${row.quantity}`;
     drawWeights(view.querySelector("table"), row);
     const note = view.querySelector(".lr-left-out");
@@ -81,7 +88,7 @@
       "This is a short view.",
       row.unlisted > 0 ? `It leaves out ${others}${row.unlisted > 1 ? "s" : ""}.` : "",
       row.text.endsWith("…") ? "Only the start of the text is shown." : "",
-      row.weights.some(own => own[3]) ? "The ± figure gives the 95% interval." : "",
+      row.weights.some(own => own[3]) ? "The small figure beside a weight gives its 95% interval." : "",
       row.settled ? "" : "The weights are not settled.",
     ].join(" ");
     return view;
@@ -97,7 +104,7 @@
       const line = pattern.cloneNode(true), [title, bar, number, interval] = line.cells;
       line.className = ["lm-down", "", "lm-up"][sign + 1];
       title.firstChild.textContent = name;
-      if (row.language) title.lang = row.language;
+      mark(title, row);
       bar.firstChild.style.marginLeft = share(Math.min(sizes[place], 0) - low);
       bar.firstChild.style.width = share(Math.abs(sizes[place]));
       number.textContent = weight.replaceAll("-", "−");
