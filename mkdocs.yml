@@ -1,5 +1,5 @@
 site_name: Limette
-site_description: Explain single predictions of any model with LIME, and say how far to trust the answer.
+site_description: Explain one prediction or a whole model with LIME, and say how far to trust the answer.
 # Plain file names, so that the built site also opens from a folder.
 use_directory_urls: false
 
@@ -8,30 +8,33 @@ nav:
   - Quick starts:
       - 日本語: quickstart-ja.md
       - 한국어: quickstart-ko.md
-  - Guides:
+      - Moving from lime: migration.md
+  - Results:
+      - reports.md
+      - whole-model.md
+      - weights.md
+      - What-ifs and rules: what-if.md
+      - shapley.md
+  - Data:
       - tables.md
       - text.md
       - Several texts: pairs.md
       - images.md
       - series.md
-      - prompts.md
-      - What-ifs and rules: what-if.md
+  - Models:
       - models.md
       - exact.md
-      - shapley.md
       - neural.md
-      - Slow models: slow.md
-      - Remote models: remote.md
-      - reports.md
-      - whole-model.md
+      - prompts.md
+  - Running:
+      - slow.md
+      - remote.md
       - data-sets.md
       - command-line.md
-      - Moving from lime: migration.md
   - Background:
       - method.md
-      - weights.md
-      - estimator.md
       - limits.md
+      - estimator.md
       - benchmarks.md
   - Look-up:
       - reference.md
