@@ -36,6 +36,8 @@ def test_it_runs_offline_without_extras_and_says_where_its_reports_are(tmp_path)
         report = tmp_path / "limette-demo" / f"{name}.html"
         assert str(report) in done.stdout
         assert "The model predicts" in report.read_text(encoding="utf-8")
+    whole = tmp_path / "limette-demo" / "table-model.html"
+    assert "Which columns matter" in whole.read_text(encoding="utf-8")
 
 
 def test_its_explanations_fit_well_and_carry_no_warning(explanations):

@@ -111,3 +111,16 @@ def test_the_instance_can_be_left_out_of_all_that_is_written(run):
         ):
             assert "soggy" in written
             assert "chips" not in written
+
+
+def test_one_row_is_named_by_its_id(run):
+    ROWS.to_csv("t.csv", index=False)
+    found = run.json("explain", run.give(total), "--table", "t.csv", "--id", "Customer", "--row", 4)
+    assert (found["id"], found["prediction"]) == ("047", 13)
+
+
+def test_a_report_can_leave_its_rows_out(run):
+    ROWS.to_csv("t.csv", index=False)
+    arguments = "--table", "t.csv", "--id", "Customer", "--num-features", 1, "--no-instance"
+    many = report(run, total, *arguments)
+    assert many["047"].instance.is_withheld

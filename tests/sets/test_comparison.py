@@ -126,13 +126,12 @@ def test_another_seed_or_budget_is_no_change_of_the_model():
 def test_rows_pair_up_when_a_version_drops_a_column_or_takes_narrower_floats():
     narrow = ROWS.astype("float32")
     found = explained([1, 2, 3]).compare(explained([1, 2], narrow, "ab", narrow))
-    assert (found.paired, found.to_frame().loc["c", "after"]) == (60, 0)
+    with pytest.warns(UserWarning, match="or other columns of it"):
+        assert (found.paired, found.to_frame().loc["c", "after"]) == (60, 0)
 
 
 def test_the_same_rows_pair_up_without_ids_in_any_order():
-    before, after = (
-        limette.Explanations(list(explained([1, 2, 3], r))) for r in (ROWS, ROWS[::-1])
-    )
+    before, after = (explained([1, 2, 3], r.to_dict("records")) for r in (ROWS, ROWS[::-1]))
     found = before.compare(after)
     assert (found.paired, found.most_changed()["change"].max()) == (60, pytest.approx(0))
     assert "None has changed" in found.to_html()
@@ -155,6 +154,7 @@ def test_one_row_gives_no_interval():
     ("other", "message"),
     [
         (toys.of_weights([{"a": 1.0}], unit="log-odds"), "same link"),
+        (toys.of_weights([{"a": 1.0}], unit="score"), "summary"),
         (toys.of_weights([{"a": 1.0}], target="bad"), "same target"),
         (toys.of_weights([{"z": 1.0}]), "no column or word in common"),
         (toys.of_weights([]), "no explanations"),
@@ -172,6 +172,21 @@ def test_options_that_change_what_a_weight_means_are_warned_of():
     bins = limette.TabularExplainer(model, ROWS, neighborhood="bins").explain_many(ROWS)
     found = explained([1, 0, 0]).compare(bins)
     assert "neighborhood='values' and neighborhood='bins'" in pages.words(found.to_html())
+
+
+def test_other_background_rows_are_warned_of_in_every_view():
+    found = explained([1, 2, 3]).compare(explained([1, 2, 3], data=ROWS[ROWS["a"] > 0]))
+    for view in (str(found), pages.words(found.to_html())):
+        assert "measured against different data" in view
+    for frame in (found.to_frame, found.most_changed):
+        with pytest.warns(UserWarning, match="measured against different data"):
+            frame()
+
+
+def test_reversed_decisions_are_in_the_headline_though_no_column_changes_in_size():
+    before = toys.of_weights([{"a": 0.3}] * 3)
+    after = toys.of_weights([{"a": -0.3}] * 3, prediction=0.17, outputs={"bad": 0.83, "good": 0.17})
+    assert "lost influence. The prediction changed for 3 texts." in str(before.compare(after))
 
 
 def test_printed_figures_add_up(versions):

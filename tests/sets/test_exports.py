@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import limette
-from tests.sets import toys
+from tests.sets import pages, toys
 from tests.views import made_up
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "version-1-many.jsonl"
@@ -160,3 +160,24 @@ def test_no_explanations_can_be_saved(suffix, tmp_path):
 def test_an_unknown_ending_is_refused(tmp_path):
     with pytest.raises(limette.LimetteError, match=r"Did you mean '\.jsonl'"):
         toys.of_weights([{"a": 1.0}]).save(tmp_path / "many.json")
+
+
+@pytest.mark.parametrize("suffix", ["html", "jsonl", "csv"])
+def test_instances_can_be_left_out_of_a_whole_set(suffix, tmp_path):
+    def model(texts):
+        if any("pin" in text for text in texts):
+            raise KeyError(texts[0])
+        return [float("soggy" in text) for text in texts]
+
+    texts = ["soggy quokka", "pin quokka", "quokka is soggy"]
+    many = limette.TextExplainer(model).explain_many(
+        texts, ids=["A", "B", "C"], num_features=1, on_error="skip"
+    )
+    many.pick(1).save(tmp_path / f"m.{suffix}", include_instance=False)
+    written = (tmp_path / f"m.{suffix}").read_text(encoding="utf-8")
+    if suffix == "html":
+        rows = pages.listed(written)
+        assert list(rows) == ["A", "C"]
+        written += str(rows)
+    assert "soggy" in written
+    assert "quokka" not in written

@@ -49,6 +49,8 @@ def test_a_shuffled_frames_rows_keep_their_index_everywhere(tmp_path):
         (TEST.to_numpy(), np.array(NAMES)),
         (TEST, pd.Series(NAMES, TEST.index)),
         (TEST, iter(NAMES)),
+        (TEST, pd.Series(NAMES)),
+        (TEST.set_axis(pd.Index(NAMES, name="who")), "who"),
         (TEST, pa.array(NAMES)),
         (TEST.assign(who=NAMES), "who"),
         (pl.DataFrame(TEST.to_dict("list") | {"who": NAMES}), "who"),
@@ -68,6 +70,7 @@ def test_ids_come_in_any_form(instances, ids):
         (set(NAMES), "must be a list"),
         ([[1], [2], [3], [4]], "cannot be an id"),
         (TEST, "one column"),
+        (pd.Series(NAMES, [1, 3, 4, 5]), "not that of the instances"),
         (pd.Series(NAMES, TEST.index).sort_index(), r"ids\.loc\[instances\.index\]"),
     ],
 )
@@ -138,8 +141,9 @@ def test_selection_by_mask_list_and_id():
 @pytest.mark.parametrize(
     ("key", "error", "message"),
     [
-        (ROWS["a"] > 0, limette.LimetteError, r"mask\.loc\[list\(many\.ids\)\]"),
-        ((TEST["a"] > 0).sort_index(), limette.LimetteError, "another order"),
+        (ROWS["a"] > 0, limette.LimetteError, "12 entries for 4"),
+        (ROWS["a"][4:8] > 0, limette.LimetteError, "not that of the rows"),
+        ((TEST["a"] > 0).sort_index(), limette.LimetteError, "in their order"),
         ([True, False], limette.LimetteError, "2 entries for 4"),
         (pd.array([True, None, False, True]), limette.LimetteError, "Fill its gaps"),
         (TEST > 0, limette.LimetteError, "not with a table"),
@@ -156,5 +160,43 @@ def test_a_selection_that_could_give_other_rows_is_refused(key, error, message):
 
 def test_work_saved_without_ids_still_equals_the_same_work():
     named = EXPLAINER.explain_many(TEST)
-    assert named == limette.Explanations(list(named))
+    assert named == EXPLAINER.explain_many(TEST.to_numpy().tolist())
     assert named != limette.Explanations(named, ids=NAMES)
+
+
+def test_a_mask_goes_by_the_frames_index_whatever_the_ids_are(tmp_path):
+    shuffled = ROWS.sample(frac=1, random_state=0).rename_axis("who").reset_index()
+    many = EXPLAINER.explain_many(shuffled, ids="who")
+    mask, expected = shuffled["a"] > 0, set(ROWS.index[ROWS["a"] > 0])
+    assert set(many[mask].ids) == expected
+    assert set(many[many.weights()["a"] > -2 * ROWS["a"].mean()].ids) == expected
+    named = EXPLAINER.explain_many(shuffled, ids=list("abcdefghijkl"))
+    with pytest.raises(limette.LimetteError, match="in their order"):
+        named[mask.sort_values()]
+    many.save(tmp_path / "m.jsonl")
+    # A file has only the ids, so the mask's numbers could be those.
+    with pytest.raises(limette.LimetteError, match="to_numpy"):
+        limette.load(tmp_path / "m.jsonl")[mask]
+
+
+def test_an_index_and_a_tuple_of_ids_select_by_id():
+    many = EXPLAINER.explain_many(TEST)
+    assert many[TEST.index[TEST.index < 3]].ids == (2, 0)
+    assert many.by_id(many[1:3].ids).ids == (2, 11)
+
+
+def test_one_explanation_knows_whose_it_is(tmp_path):
+    many = EXPLAINER.explain_many(TEST)
+    assert limette.Explanations([own for own in many if own.id != 2]).ids == (7, 11, 0)
+    assert [own.id for own in limette.Explanations(many, ids=NAMES)] == NAMES
+    many.by_id(11).save(tmp_path / "one.json")
+    one = limette.load(tmp_path / "one.json")
+    assert one.id == 11
+    assert str(one).startswith("Row 11\n")
+    assert pages.words(one.to_html()).startswith("Row 11 The model predicts")
+
+
+def test_a_resumed_call_has_its_own_ids(tmp_path):
+    EXPLAINER.explain_many(TEST, checkpoint=tmp_path / "c")
+    again = EXPLAINER.explain_many(TEST, checkpoint=tmp_path / "c", ids=NAMES)
+    assert [own.id for own in again] == list(again.ids) == NAMES

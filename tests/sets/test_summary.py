@@ -209,3 +209,16 @@ def test_rare_levels_are_joined_and_come_last():
     levels = dependence.levels_of("id", Values.of(cells), np.arange(34.0))
     found = [(level.label, level.mean) for level in levels]
     assert found == [("b", 2.5), ("a", 0.5), ("30 others", 18.5)]
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_a_category_with_numbers_for_names_is_drawn_by_level(exact, tmp_path):
+    rows = ROWS[:24].assign(zip=[10_000 + 77 * (n % 12) for n in range(24)])[["a", "zip"]]
+    model = LinearRegression().fit(rows, rows["a"] + rows["zip"] / 9999)
+    explainer = limette.TabularExplainer(model, rows, categorical=["zip"], exact=exact)
+    explainer.explain_many(rows, num_features=1, num_samples=None if exact else 64).save(
+        tmp_path / "m.jsonl"
+    )
+    text = pages.words(limette.load(tmp_path / "m.jsonl").to_html())
+    assert "Weight by the value of zip" in text
+    assert "Weight against the value of a" in text

@@ -107,6 +107,17 @@ def test_a_sum_beyond_a_probability_is_warned_of_and_its_cure_works(target, edge
     assert cured.warnings == ()
 
 
+def test_a_model_that_is_far_from_the_edge_is_not_said_to_level_off():
+    def peaked(texts):
+        return [(0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 0.7)[len(text.split())] for text in texts]
+
+    exp = limette.TextExplainer(peaked, task="classification", kernel_width=100).explain(
+        "a b c d e f g h i j"
+    )
+    (warning,) = overshoots(exp)
+    assert "The model gives 0.70, so the weights overstate" in warning
+
+
 def test_a_forest_s_exact_sum_is_sent_to_shapley_values():
     data = np.random.default_rng(0).integers(2, size=(600, 8))
     forest = RandomForestClassifier(5, random_state=0).fit(data, data.sum(axis=1) >= 4)

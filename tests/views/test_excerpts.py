@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from limette.render import chart
 from limette.render.excerpt import GAP, excerpt
+from limette.render.prose import sentence_starts
 from tests.views import made_up
 
 
@@ -110,3 +111,21 @@ def test_lines_that_a_mail_program_broke_are_joined(quoting, end):
 )
 def test_lines_that_were_meant_stay(lines):
     assert plain(cut(made_up.text("\n".join(lines)), 1000)) == "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "「最高！」とは言えません。",
+        "他说“很好。下次再来！”我可不这么想。",
+        "I don't think model no. 5 is safe. ",
+        "I would never use Yahoo! Mail again. ",
+        "It isn't what Messrs. Hart sell here. ",
+        'Nobody says "Great! Buy it now." I know that much. ',
+        "It is not (as they claim. Ha) the best one. ",
+    ],
+)
+def test_a_stop_within_a_sentence_does_not_end_it(sentence):
+    before = 'It is a 5" screen. '
+    text = f"{before}{sentence}That is all."
+    assert sentence_starts(text) == [0, len(before), len(before + sentence), len(text)]

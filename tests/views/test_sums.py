@@ -98,4 +98,4 @@ def test_every_view_says_that_the_baseline_is_not_the_mean():
     exp = made_up.table()
     figure = " ".join(text.get_text() for ax in exp.plot().axes for text in ax.texts)
     for view in (str(exp), unescape(exp.to_html()), figure):
-        assert "It is not the model's mean prediction." in " ".join(view.split())
+        assert "In general, it is not the model's mean prediction." in " ".join(view.split())

@@ -97,7 +97,8 @@ def _keeping_finished_work(arguments: Mapping[str, Any]) -> Iterator[None]:
     except BaseException as error:
         finished = getattr(error, "finished", None)
         if isinstance(finished, Explanations) and finished and arguments.get("out"):
-            note = rescue(finished, arguments["out"][0], arguments.get("checkpoint"))
+            kept = finished._shared(not arguments.get("no_instance"))
+            note = rescue(kept, arguments["out"][0], arguments.get("checkpoint"))
             error.__notes__[error.__notes__.index(finished_note(finished))] = note
         raise
 

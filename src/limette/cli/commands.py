@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -32,6 +33,7 @@ def explain(
     series: Path | None = None,
     image: Path | None = None,
     row: int | None = None,
+    id: str | None = None,
     out: Paths = (),
     json: bool = False,
     no_instance: bool = False,
@@ -53,6 +55,7 @@ def explain(
         series: A table with a row for each step of a time series, and a column for each channel.
         image: A picture file.
         row: Which row, text, prompt or series of the file, counted from 0. By default the first.
+        id: The column that says whose row, text or prompt it is, for the result to name.
         out: Files to write as well: .html, .png, .svg, .pdf or .json.
         json: Print the JSON form alone.
         no_instance: Leave the row, text or picture out of all that is printed and written, but for
@@ -67,6 +70,7 @@ def explain(
         series=series,
         images=[] if image is None else [image],
         flags=flags,
+        ids=id,
     )
     check_destinations(out, ONE_FORMATS, request.inputs())
     questions = Questions(asking, request)
@@ -75,8 +79,10 @@ def explain(
         subject = prepare(
             request, "--table, --text, --text-file, --prompt-file, --series or --image"
         )
-        instance = subject.instance(_position(row, len(subject.instances)))
+        instance = subject.instance(position := _position(row, len(subject.instances)))
         explanation = subject.explainer.explain(instance, **subject.options)
+    if id is not None and subject.ids is not None:
+        explanation = replace(explanation, id=subject.ids[position])
     tell_notes()
     try:
         with redirect_stdout(sys.stderr):
@@ -103,6 +109,7 @@ def report(
     scheduler: str | None = None,
     checkpoint: Path | None = None,
     on_error: Literal["raise", "skip"] = "raise",
+    no_instance: bool = False,
     flags: Flags = _DEFAULTS,
 ) -> None:
     """Explain every row, text, prompt or series of a file, and report on the model as a whole.
@@ -126,6 +133,8 @@ def report(
         scheduler: In place of `--jobs`, the address of a Dask scheduler.
         checkpoint: A file that keeps finished work. The same command resumes from it.
         on_error: `skip` leaves out a row, text or image that keeps failing, and says why.
+        no_instance: Leave the rows, texts or pictures out of the results, but for the features
+            shown. A checkpoint still holds them.
     """
     request = Request(
         model=model,
@@ -158,7 +167,7 @@ def report(
                 ids=None if subject.ids is None else subject.ids[:limit],
                 **subject.options,
             )
-    present_many(many, pick, out)
+    present_many(many._shared(not no_instance), pick, out)
 
 
 def _position(row: int | None, count: int) -> int:

@@ -13,7 +13,7 @@ from limette.cli.extras import require
 from limette.cli.messages import tell
 from limette.explanation.finding import Finding
 from limette.explanation.withholding import without_instance
-from limette.render.formats import counted, short
+from limette.render.formats import column_format, counted, short
 from limette.render.model import overview
 from limette.render.model.lines import Lines, outcome
 
@@ -96,8 +96,9 @@ def present_many(many: Explanations, pick: int, paths: Sequence[Path]) -> None:
         return
     matrix = many._matrix
     print(f"\nMean absolute weight, in {overview.quantity(many)}")
+    figure = column_format(matrix.mean_abs, signed=False)
     for number in matrix.ranked[:_FEATURES_SHOWN]:
-        print(f"  {matrix.mean_abs[number]:>#9.4g}  {short(matrix.names[number])}")
+        print(f"  {figure(matrix.mean_abs[number]):>9}  {short(matrix.names[number])}")
     if caution := matrix.caution():
         print(f"Warning: {caution}")
     print("\nImportance, which the picks go by")

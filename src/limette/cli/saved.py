@@ -36,7 +36,7 @@ def show(
         id: Likewise, the one that has this id.
         pick: Of a .jsonl file, how many representative explanations to pick.
         json: Print one explanation's JSON form alone.
-        no_instance: Leave out one explanation's row, text or picture, but for the features shown.
+        no_instance: Leave out the rows, texts or pictures, but for the features shown.
     """
     if row is not None and id is not None:
         raise LimetteError("Choose one explanation with --row or with --id, not with both.")
@@ -45,9 +45,8 @@ def show(
         row = _position_of(id, saved, file)
     if row is not None:
         saved = _at(row, saved, file)
-    if no_instance and not isinstance(saved, Explanation):
-        cure = " Choose it with --row or --id." if isinstance(saved, Explanations) else ""
-        raise LimetteError(f"--no-instance is for one explanation.{cure}")
+    if no_instance and isinstance(saved, Finding):
+        raise LimetteError("--no-instance is for explanations. Add this to one with `including`.")
     if isinstance(saved, Explanation | Finding):
         formats = FINDING_FORMATS if isinstance(saved, Finding) else ONE_FORMATS
         check_destinations(out, formats, [file])
@@ -56,7 +55,7 @@ def show(
         raise LimetteError("--json prints one explanation. Choose it with --row or --id.")
     else:
         check_destinations(out, MANY_FORMATS, [file])
-        present_many(saved, check_count("--pick", pick), out)
+        present_many(saved._shared(not no_instance), check_count("--pick", pick), out)
 
 
 def compare(before: Path, after: Path, /, *, out: Paths = ()) -> None:

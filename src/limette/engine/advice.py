@@ -15,6 +15,8 @@ from limette.sampling.sample import WeightedSample
 from limette.surrogate.control.screening import MAX_FITTED
 from limette.surrogate.fit import Fit, is_screened
 
+# A probability this close to 0 or 1 has begun to level off.
+_NEAR_THE_EDGE = 0.25
 # `link="logit"` keeps probabilities this far from 0 and 1.
 LOGIT_MARGIN = 1e-6
 NEAR_CERTAIN = f"Near this row the model's probabilities come within {LOGIT_MARGIN:g} of 0 or 1"
@@ -166,10 +168,13 @@ def _on_overshoot(faults: Faults, *, suits_logit: bool) -> str:
         if faults.allows_shapley:
             cure = f'kernel="shapley", whose weights add up to the prediction, or {cure}'
     surrogate = faults.own.local_prediction
+    edge, cause = int(surrogate > 1), ","
+    if abs(faults.prediction - edge) < _NEAR_THE_EDGE:  # Further off, a poor fit is likelier.
+        cause = f": it levels off near {edge} and a sum does not,"
     return (
         f"The surrogate gives {surrogate:.2f}, which is outside the range of a probability. The "
-        f"model gives {faults.prediction:.2f}: it levels off near {int(surrogate > 1)} and a sum "
-        f"does not, so the weights overstate what these features do together. Try {cure}."
+        f"model gives {faults.prediction:.2f}{cause} so the weights overstate what these features "
+        f"do together. Try {cure}."
     )
 
 

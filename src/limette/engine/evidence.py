@@ -182,6 +182,7 @@ class Evidence:
             fidelity_stderr=fidelity_stderr,
             effective_samples=None if sample.exhaustive else max(round(effective), 1),
             _vocabulary=vocabulary,
+            _coded=neighborhood.coded(),
             _feature_names=names,
             _feature_weights=tuple(weights.tolist()),
         )

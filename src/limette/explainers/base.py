@@ -20,7 +20,7 @@ from limette.engine.run import Run
 from limette.engine.shortcut import Shortcut
 from limette.errors import LimetteError, check_choice, check_count, check_positive
 from limette.explanation.files import FilePath
-from limette.explanation.ids import ids_of
+from limette.explanation.ids import identities_of
 from limette.explanation.instances import Cell
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation, Label
@@ -204,7 +204,7 @@ class Explainer(ABC):
         )
         check_choice("on_error", on_error, ("raise", "skip"))
         collected = self._collect(instances)
-        known_by = ids_of(instances, ids, len(collected))
+        known_by = identities_of(instances, ids, len(collected))
         job = Job(
             neighborhoods=self._neighborhoods,
             model_for=self._model_for,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple, final
+from warnings import warn
 
 import numpy as np
 
@@ -74,6 +75,7 @@ class Comparison:
         difference, and `low` and `high` are its 95% interval, which allows for the choice of
         instances and for sampling. `clear` says whether it stands out even among so many columns.
         """
+        self._warn()
         columns = self._table()
         names = columns.pop("name").tolist()
         return pandas_frame(columns, pandas_index(names, "name"))
@@ -88,6 +90,7 @@ class Comparison:
         Args:
             n: How many to give. By default all.
         """
+        self._warn()
         changed = self._changed(None if n is None else check_count("n", n))
         shifts = [self._shifts(own, 1)[0] for own in changed]
         columns: dict[str, Any] = {
@@ -137,6 +140,11 @@ class Comparison:
             "features clearly differ>"
         )
 
+    def _warn(self) -> None:
+        """A frame has no other way to show them."""
+        for warning in self.warnings:
+            warn(warning, stacklevel=3)
+
     def _table(self) -> dict[str, Any]:
         own = self._columns
         columns = {
@@ -181,6 +189,12 @@ class Comparison:
                     f"The two were explained with {name}={mine!r} and {name}={theirs!r}, so their "
                     "weights mean different things. Explain both with the same options."
                 )
+        if before[0].options.get("data") != after[0].options.get("data"):
+            yield (
+                "The two were measured against different data, or other columns of it. Other rows "
+                "there change the weights even of the same model. Give both explainers the same "
+                "rows as data: on the command line, as --background."
+            )
         if before[0].outputs.keys() != after[0].outputs.keys():
             yield (
                 f"The two name their outputs differently, as in {before[0].target!r} and "
@@ -209,9 +223,11 @@ def _check_comparable(before: Explanations, after: object) -> None:
         )
     mine, theirs = before[0], after[0]
     if mine.unit != theirs.unit:
+        cure = "Compare the `share` of each one's summary() instead."
+        if {mine.unit, theirs.unit} == {"probability", "log-odds"}:
+            cure = 'Explain both with the same link, such as link="identity".'
         raise LimetteError(
-            f"Weights in {mine.unit} cannot be compared with weights in {theirs.unit}. Explain "
-            'both with the same link, such as link="identity".'
+            f"Weights in {mine.unit} cannot be compared with weights in {theirs.unit}. {cure}"
         )
     is_one_each = before._has_one_target and after._has_one_target
     if is_one_each and mine.target != theirs.target and theirs.target in mine.outputs:

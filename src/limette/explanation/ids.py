@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,20 +14,43 @@ from limette.optional import is_instance
 PlainId: TypeAlias = "str | int | float | tuple[PlainId, ...] | None"
 
 
-def ids_of(instances: Any, given: Any, count: int) -> Sequence[Hashable] | None:
+class Identities(NamedTuple):
+    """Of some instances, by position.
+
+    Attributes:
+        ids: What they are known by.
+        labels: Their pandas index, if they have one. A mask is held to it.
+    """
+
+    ids: Sequence[Hashable]
+    labels: Sequence[Hashable] | None
+
+
+def identities_of(instances: Any, given: Any, count: int) -> Identities | None:
     """From the argument `ids` of `explain_many`, or else a pandas index. None without either."""
     index = instances.index if is_instance(instances, "pandas", "DataFrame", "Series") else None
+    labels = None if index is None else index.tolist()
     if given is None:
-        return None if index is None else list(index.tolist())
+        return None if labels is None else Identities(labels, labels)
     if isinstance(given, str):
-        given = _column(instances, given)
-    elif index is not None:
-        check_order("ids", given, index.tolist(), "ids.loc[instances.index]")
+        is_level = (
+            index is not None
+            and given in index.names
+            and given not in getattr(instances, "columns", ())
+        )
+        given = instances.index.get_level_values(given) if is_level else _column(instances, given)
+    elif is_instance(given, "pandas", "Series"):
+        if labels is not None and not is_in_order(given.index.tolist(), labels):
+            raise LimetteError(
+                "The index of ids is not that of the instances. Pass ids.loc[instances.index] to "
+                "go by label, or ids.to_numpy() if it is in their order."
+            )
+        labels = given.index.tolist() if labels is None else labels
     ids = checked_ids(given, count, "instances")
     for own in ids:
         if type(own).__hash__ is None:
             raise LimetteError(f"{reprlib.repr(own)} cannot be an id. Use a number, text or tuple.")
-    return ids
+    return Identities(ids, labels)
 
 
 def checked_ids(given: Any, count: int, owners: str) -> list[Hashable]:
@@ -54,17 +77,10 @@ def as_list(column: Iterable[Any]) -> list[Any]:
     return list(column)
 
 
-def check_order(what: str, column: Any, labels: Sequence[Hashable], by_label: str) -> None:
-    """Refuse a pandas Series that gives one result by its labels and another by its order."""
-    if not is_instance(column, "pandas", "Series"):
-        return
-    own, wanted = list(map(plain_id, column.index.tolist())), list(map(plain_id, labels))
-    if own != wanted and set(own) >= set(wanted):
-        by_position = f", or {what}.to_numpy() to go by position" * (len(own) == len(wanted))
-        raise LimetteError(
-            f"The index of {what} has other rows, or another order. Pass {by_label} to go by "
-            f"label{by_position}."
-        )
+def is_in_order(index: Sequence[Hashable], labels: Sequence[Hashable]) -> bool:
+    """Whether a Series with this index is of these rows, or is numbered and could be no other's."""
+    own, wanted = list(map(plain_id, index)), list(map(plain_id, labels))
+    return own == wanted or (own == list(range(len(own))) and not set(own) >= set(wanted))
 
 
 def plain_id(value: object) -> PlainId:
@@ -84,6 +100,16 @@ def plain_id(value: object) -> PlainId:
     if isinstance(value, int | float):
         return value
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+
+
+def write_id(plain: PlainId) -> Any:
+    """In JSON's own types."""
+    return list(map(write_id, plain)) if isinstance(plain, tuple) else plain
+
+
+def read_id(written: Any) -> PlainId:
+    """The inverse of `write_id`."""
+    return tuple(map(read_id, written)) if isinstance(written, list) else plain_id(written)
 
 
 def id_text(value: object) -> str:

@@ -3,11 +3,11 @@
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from collections.abc import Hashable
+from typing import Any, BinaryIO, NamedTuple
 
 from limette.errors import LimetteError
-from limette.explanation.ids import PlainId, plain_id
+from limette.explanation.ids import plain_id, read_id
 from limette.explanation.json_reading import from_dict, parse_line
 from limette.explanation.json_writing import FORMAT_VERSION, to_line
 from limette.explanation.many import Explanations
@@ -16,8 +16,6 @@ from limette.explanation.result import Explanation
 
 CHECKPOINT_START = b'{"checkpoint":'
 _CHECKSUM = b',"crc32":'
-# By position in the input.
-_Ids: TypeAlias = Sequence[Hashable] | Mapping[int, Hashable]
 
 
 class Record(NamedTuple):
@@ -27,9 +25,9 @@ class Record(NamedTuple):
     explanation: Explanation
     total_model_calls: int
 
-    def to_dict(self, ids: _Ids | None) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         """The line as plain data."""
-        own = _identity(self.position, ids) | {"total_model_calls": self.total_model_calls}
+        own = {"index": self.position, "total_model_calls": self.total_model_calls}
         return own | self.explanation.to_dict()
 
     @classmethod
@@ -60,15 +58,14 @@ def fails_checksum(line: bytes) -> bool:
 def write_lines(explanations: Explanations, file: BinaryIO) -> None:
     """Write a line for each explanation. The first also lists the skips."""
     calls = explanations.model_calls
+    ids = {position: {"id": plain_id(own)} for position, own in explanations._skipped_ids.items()}
     skipped = [
-        _identity(position, explanations._skipped_ids or None) | {"reason": reason}
+        {"index": position, **ids.get(position, {}), "reason": reason}
         for position, reason in explanations.skipped.items()
     ]
     first = {"skipped": skipped} if skipped else {}
-    each = zip(explanations.indices, explanations.ids, explanations, strict=True)
-    for position, own_id, explanation in each:
-        ids = None if explanations._ids is None else {position: own_id}
-        form = Record(position, explanation, calls).to_dict(ids)
+    for position, explanation in zip(explanations.indices, explanations, strict=True):
+        form = Record(position, explanation, calls).to_dict()
         file.write(to_line(form | {"lines": len(explanations)} | first))
         first = {}
     if first:
@@ -80,7 +77,6 @@ def read_lines(file: BinaryIO, source: str) -> Explanations:
     """Read what `write_lines` or a checkpoint wrote. `source` names the file in an error."""
     explanations = Packer()
     positions: list[int] = []
-    ids: dict[int, PlainId] = {}
     skipped_ids: dict[int, Hashable] = {}
     checkpointed: set[int] = set()
     skipped: dict[int, str] = {}
@@ -103,12 +99,10 @@ def read_lines(file: BinaryIO, source: str) -> Explanations:
         skipped |= _skips(form.get("skipped", []), place)
         for skip in form.get("skipped", []):
             if "id" in skip:
-                skipped_ids[skip["index"]] = _id(skip["id"], place)
+                skipped_ids[skip["index"]] = read_id(skip["id"])
         if "lines" in form:
             stated[_count(form, "lines", place, least=1)] += 1
         if record is not None and record.position not in checkpointed:
-            if "id" in form:
-                ids[len(positions)] = _id(form["id"], place)
             explanations.append(record.explanation)
             positions.append(record.position)
             if "checkpoint" in form:  # The first release let two processes write the same row.
@@ -119,8 +113,6 @@ def read_lines(file: BinaryIO, source: str) -> Explanations:
         indices=positions,
         model_calls=calls,
         skipped=skipped,
-        # A position among ids would pass for one.
-        ids=list(map(ids.get, range(len(positions)))) if ids else None,
     )
     if skipped_ids:
         many._skipped_ids = {position: skipped_ids.get(position) for position in skipped}
@@ -137,20 +129,6 @@ def _read_line(line: bytes, place: str) -> tuple[Any, Record | None]:
     if fails_checksum(line):
         raise LimetteError(f"{place} is damaged: it has changed since it was written.")
     return form, record
-
-
-def _identity(position: int, ids: _Ids | None) -> dict[str, Any]:
-    return {"index": position} | ({} if ids is None else {"id": plain_id(ids[position])})
-
-
-def _id(written: Any, source: str) -> PlainId:
-    if isinstance(written, dict):
-        raise LimetteError(
-            f"{source} has no valid 'id'. Use a file written by Explanations.save()."
-        )
-    if isinstance(written, list):
-        return tuple(_id(part, source) for part in written)
-    return plain_id(written)
 
 
 def _count(form: dict[str, Any], field: str, source: str, least: int = 0) -> int:

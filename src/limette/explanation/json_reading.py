@@ -12,6 +12,7 @@ import msgspec
 from limette.errors import LimetteError
 from limette.explanation import json_findings
 from limette.explanation.finding import Finding
+from limette.explanation.ids import read_id
 from limette.explanation.instances import Cell
 from limette.explanation.json_parts import Count, InstanceForm
 from limette.explanation.json_writing import FORMAT_VERSION
@@ -168,6 +169,8 @@ class _Explanation(msgspec.Struct):
     from_memory: bool = False
     feature_names: tuple[str, ...] = ()
     feature_weights: tuple[_Number, ...] = ()
+    coded: tuple[str, ...] = ()
+    id: Cell | list[Any] = None
 
     def read(self) -> Explanation:
         labels, length = self.labels, self.instance.length
@@ -208,6 +211,8 @@ class _Explanation(msgspec.Struct):
             exact=self.exact,
             sentences=tuple(own.read(length, self.feature_count) for own in self.sentences),
             from_memory=self.from_memory,
+            _coded=self.coded,
+            id=read_id(self.id),
             _feature_names=names,
             _feature_weights=tuple(map(float, self.feature_weights)),
         )

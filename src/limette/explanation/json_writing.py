@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from limette.errors import LimetteError
+from limette.explanation.ids import plain_id, write_id
 from limette.explanation.json_parts import plain, write_instance
 from limette.explanation.result import Attribution, Explanation
 
@@ -53,6 +54,10 @@ def to_dict(explanation: Explanation) -> dict[str, Any]:
         form["feature_weights"] = [_number(weight) for weight in explanation._feature_weights]
         if list(explanation._feature_names) != form["instance"].get("names"):
             form["feature_names"] = list(explanation._feature_names)
+    if explanation._coded:
+        form["coded"] = list(explanation._coded)
+    if (own_id := plain_id(explanation.id)) is not None:
+        form["id"] = write_id(own_id)
     if explanation.sentences:
         form["sentences"] = [
             {

@@ -10,12 +10,13 @@ from limette.errors import LimetteError, check_count
 from limette.explanation.concepts import Concepts
 from limette.explanation.files import FilePath
 from limette.explanation.ids import as_list, checked_ids, plain_id
-from limette.explanation.packed import MOST_UNPACKED, Packed, subset, values_of
+from limette.explanation.packed import MOST_UNPACKED, Packed, Packer, subset, values_of, with_ids
 from limette.explanation.result import Explanation
-from limette.explanation.selecting import places_by_id, places_of
+from limette.explanation.selecting import are_several, places_by_id, places_of
 from limette.explanation.summary import summary_frame, weights_frame
 from limette.explanation.tidy import tidy_frame
 from limette.explanation.weight_matrix import WeightMatrix
+from limette.explanation.withholding import check_include_instance, without_instance
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +30,7 @@ class Explanations(Sequence[Explanation]):
     """A sequence of `Explanation`, and what they say about the model together.
 
     `explain_many` and `load` return one. Brackets take a place counted from 0, a slice, a list of
-    places, a mask of booleans, or ids that are texts; `by_id` takes any id.
+    places, a mask of booleans, ids that are texts, or a pandas Index of ids; `by_id` takes any id.
     Past 20,000 they keep the explanations packed, and each access builds an equal object anew.
 
     Args:
@@ -37,7 +38,7 @@ class Explanations(Sequence[Explanation]):
         indices: Each one's position in the input. By default 0, 1, 2, ….
         model_calls: What they cost together. By default, the sum of their own.
         skipped: The position of each instance that was left out, with the reason.
-        ids: What each one's instance is known by. By default, its position.
+        ids: What each one's instance is known by. By default its own `id`, or its position.
 
     Examples:
         >>> import limette
@@ -54,6 +55,8 @@ class Explanations(Sequence[Explanation]):
     # A pickle from the first release lacks these.
     _skipped: Mapping[int, str] = {}
     _ids: tuple[Hashable, ...] | None = None
+    # The input's pandas index, where that is known.
+    _labels: tuple[Hashable, ...] | None = None
     _skipped_ids: Mapping[int, Hashable] = {}
 
     def __init__(
@@ -86,10 +89,12 @@ class Explanations(Sequence[Explanation]):
             raise LimetteError("skipped must be a dict from an instance's position to the reason.")
         reasons = {check_count("An index", i, 0): str(why) for i, why in (skipped or {}).items()}
         self._skipped = dict(sorted(reasons.items()))
+        own_ids = tuple(values_of(items, "id"))
         if ids is not None:
             self._ids = tuple(checked_ids(ids, len(items), "explanations"))
-        elif isinstance(explanations, Explanations):
-            self._ids = explanations._ids
+            self._items = with_ids(items, own_ids, self._ids)
+        elif any(own is not None for own in own_ids):
+            self._ids = own_ids
         # For picks: the explanations that they stand for, and their places among those.
         self._picked_from: tuple[Explanations, Sequence[int]] | None = None
 
@@ -122,7 +127,7 @@ class Explanations(Sequence[Explanation]):
         Raises:
             LimetteError: For an unknown id, or one alone that several instances share.
         """
-        if isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes | tuple):
+        if are_several(wanted, self):
             return self._take(places_by_id(as_list(wanted), self))
         first, *others = places_by_id([wanted], self)
         if others:
@@ -195,10 +200,7 @@ class Explanations(Sequence[Explanation]):
         Raises:
             LimetteError: For images, whose segments cannot be compared.
         """
-        places = self._concepts.pick(check_count("The number of picks", n))
-        picks = self._take(places)
-        picks._picked_from = self, places
-        return picks
+        return self._as_picks(self._concepts.pick(check_count("The number of picks", n)))
 
     def to_frame(self) -> Any:
         """A tidy pandas frame, with a row for each attribution of each explanation.
@@ -210,11 +212,15 @@ class Explanations(Sequence[Explanation]):
         """
         return tidy_frame(self)
 
-    def to_html(self) -> str:
-        """The model report as one self-contained page, which makes no network request."""
+    def to_html(self, *, include_instance: bool = True) -> str:
+        """The model report as one self-contained page, which makes no network request.
+
+        Args:
+            include_instance: As in `save`.
+        """
         from limette.render.model.report import to_html
 
-        return to_html(self)
+        return to_html(self._shared(include_instance))
 
     def plot(
         self,
@@ -238,17 +244,19 @@ class Explanations(Sequence[Explanation]):
 
         return plot(self, column, kind, ax)
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, *, include_instance: bool = True) -> None:
         """Write a file. If that fails, an older file of the same name stays as it was.
 
         Args:
             path: Its ending picks the format: `.html` for the model report, `.png`, `.svg` or
                 `.pdf` for the plot, `.csv` or `.parquet` for the table of `to_frame`, and
                 `.jsonl` for data that `limette.load` reads back.
+            include_instance: False leaves out each instance, as in `Explanation.save`, and the
+                reasons for skips. A ranking then counts only the weights shown.
         """
         from limette.render.saving_many import save
 
-        save(self, path)
+        save(self._shared(include_instance), path)
 
     def _repr_html_(self) -> str:
         from limette.render.model.report import to_embedded_html
@@ -267,6 +275,31 @@ class Explanations(Sequence[Explanation]):
     def _has_one_target(self) -> bool:
         """Only then do the weights' signs compare."""
         return len(set(self._values("target"))) == 1
+
+    def _shared(self, include_instance: bool) -> "Explanations":
+        if check_include_instance(include_instance):
+            return self
+        if self._picked_from is not None:
+            whole, places = self._picked_from
+            return whole._shared(False)._as_picks(places)
+        packer = Packer()
+        for explanation in self:
+            packer.append(without_instance(explanation))
+        shared = Explanations(
+            packer.at(range(len(packer))),
+            indices=self._indices,
+            model_calls=self._model_calls,
+            skipped=dict.fromkeys(
+                self._skipped, "The reason is left out, as it may quote the input."
+            ),
+        )
+        shared._skipped_ids = self._skipped_ids
+        return shared
+
+    def _as_picks(self, places: Sequence[int]) -> "Explanations":
+        picks = self._take(places)
+        picks._picked_from = self, places
+        return picks
 
     def _all_weights(self) -> WeightMatrix:
         """For a frame, which has no other way to say that some are lacking."""
@@ -296,6 +329,8 @@ class Explanations(Sequence[Explanation]):
             ids=None if self._ids is None else [self._ids[place] for place in places],
         )
         taken._skipped_ids = self._skipped_ids
+        if self._labels is not None:
+            taken._labels = tuple(self._labels[place] for place in places)
         return taken
 
     @overload

@@ -1,6 +1,7 @@
 """Very many explanations, kept by column in a fraction of the memory, and rebuilt on access."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any, cast, final, overload
@@ -9,6 +10,7 @@ import numpy as np
 
 from limette.arrays import Ints
 from limette.explanation.columns import Column, Records, Tuples, pack
+from limette.explanation.ids import plain_id
 from limette.explanation.result import Explanation
 
 # Up to this many stay the objects that they are: about 60 MB, for ten attributions each.
@@ -112,6 +114,22 @@ def subset(explanations: Sequence[Explanation], places: Sequence[int]) -> Sequen
     if isinstance(explanations, Packed):
         return explanations.at(places)
     return tuple(explanations[place] for place in places)
+
+
+def with_ids(
+    explanations: Sequence[Explanation], own: Sequence[Hashable], wanted: Sequence[Hashable]
+) -> Sequence[Explanation]:
+    """With these ids in place of their own. Those that have them already stay the same objects."""
+
+    def is_same(mine: Hashable, other: Hashable) -> bool:
+        return mine is other or (type(mine) is type(other) and plain_id(mine) == plain_id(other))
+
+    if all(map(is_same, own, wanted)):
+        return explanations
+    packer = Packer()
+    for explanation, new in zip(explanations, wanted, strict=True):
+        packer.append(explanation if is_same(explanation.id, new) else replace(explanation, id=new))
+    return packer.at(range(len(packer)))
 
 
 def values_of(explanations: Sequence[Explanation], field: str) -> Iterator[Any]:

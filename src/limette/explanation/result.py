@@ -1,6 +1,6 @@
 """One explained prediction, as frozen data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from types import EllipsisType
@@ -177,6 +177,7 @@ class Explanation:
         from_memory: Prompts: whether the model gives the target without any source too.
         what_ifs: Those that `including` has added.
         rule: Likewise.
+        id: What `explain_many` knew its instance by, if by more than its position.
 
     Examples:
         >>> import limette
@@ -219,6 +220,9 @@ class Explanation:
     # what earlier releases saved.
     _feature_names: tuple[str, ...] = field(default=(), compare=False)
     _feature_weights: tuple[float, ...] = field(default=(), compare=False)
+    # The columns whose value is a number, and yet a category.
+    _coded: tuple[str, ...] = field(default=(), compare=False)
+    id: Hashable = field(default=None, compare=False)
 
     @property
     def segments(self) -> NDArray[np.integer[Any]] | None:

@@ -52,6 +52,7 @@ def without_instance(explanation: Explanation) -> Explanation:
         _vocabulary=explanation._words,
         _feature_names=(),
         _feature_weights=(),
+        _coded=(),
     )
 
 

@@ -66,6 +66,10 @@ class Neighborhood(ABC):
     def feature(self, position: int) -> Feature:
         """Describe one feature."""
 
+    def coded(self) -> tuple[str, ...]:
+        """The columns whose value is a number, and yet a category."""
+        return ()
+
     def feature_names(self) -> tuple[str, ...] | None:
         """The column or word under which a model's summary counts each feature, if it has one."""
         concepts = [self.feature(position).concept for position in range(self.design.features)]

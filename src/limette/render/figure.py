@@ -45,6 +45,7 @@ def whole_figure(explanation: Explanation, *, pyplot: bool) -> Figure:
         typeset(phrase.text) if phrase.role == "number" else phrase.text
         for phrase in layout.headline()
     )
+    title = "\n".join(filter(None, [layout.owner(), title]))
     notes = _notes(layout, drawn, views)
     names = [wording.bar_name(bar.item) for bar in drawn]
     preamble = "\n".join(f"{name}: {line}" for name, line in layout.preamble())

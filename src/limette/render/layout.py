@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from limette.explanation.ids import id_text
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, parts, wording
+from limette.render.formats import short
 from limette.render.headline import headline
 from limette.render.parts.base import PartView
 from limette.render.reasons import reasons
@@ -41,6 +43,13 @@ class Layout:
     def reasons(self) -> list[str]:
         """A sentence for each feature that clearly speaks for the outcome, strongest first."""
         return reasons(self.explanation)
+
+    def owner(self) -> str:
+        """Whose explanation it is, such as `Row 512`. Empty without an id."""
+        if self.explanation.id is None:
+            return ""
+        noun = wording.vocabulary(self.explanation).instance
+        return f"{noun.capitalize()} {short(id_text(self.explanation.id), 200)}"
 
     def preamble(self) -> list[tuple[str, str]]:
         """Lines, each with its name, that follow it in a terminal and a figure."""

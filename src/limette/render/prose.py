@@ -20,9 +20,16 @@ _CLOSERS = r"""["'”’»)\]」』）]*"""
 _END = re.compile(
     rf"(?P<stop>[.!?।؟])(?={_CLOSERS}\s){_CLOSERS}\s+|[。！？]+{_CLOSERS}\s*|\n\s*\n\s*"
 )
-# Mr., Prof., U.S., e.g., vs. and the first dots of three. In doubt, the sentence goes on.
-_ABBREVIATION = re.compile(r"(?:\b[A-Z][a-z]{0,3}|\b[a-z]|\b(?:vs|cf|etc|approx|incl|mrs?|dr)|\.)$")
-_LOOK_BACK = 8
+# Mr., Messrs., U.S., e.g., vs. and the first dots of three. In doubt, the sentence goes on.
+_ABBREVIATION = re.compile(r"(?:\b[A-Z][a-z]{0,5}|\b[a-z]|\b(?:vs|cf|etc|approx|incl|mrs?|dr)|\.)$")
+_NAME = re.compile(r"\b[A-Z][a-z]+$")  # As in Yahoo! Mail.
+# A quotation or an aside is part of the sentence around it. A mark with no partner near is not one.
+_PAIRS = zip('「『（“«("', '」』）”»)"', strict=True)
+_ENCLOSED = re.compile(
+    "|".join(rf"[{a}](?=\S)(?:(?!\n\s*\n)[^{a}{b}]){{1,300}}[{b}]" for a, b in _PAIRS)
+)
+_NO_STOPS = str.maketrans(dict.fromkeys(".!?।؟。！？", "_"))
+_LOOK_BACK = 10
 
 
 def wrapping_breaks(text: str) -> list[Span]:
@@ -60,11 +67,15 @@ def _runs_on(line: str, following: str) -> bool:
 def sentence_starts(text: str) -> list[int]:
     """From 0 to the text's length. It errs towards long sentences, as a cut may lose a `not`."""
     has_capitals, starts = not text.islower(), [0]
-    for end in _END.finditer(text):
+    # Up to its closing mark, since what follows that may deny it: 「最高！」とは言えません。
+    unquoted = _ENCLOSED.sub(lambda own: own[0].translate(_NO_STOPS), text)
+    for end in _END.finditer(unquoted):
         before = text[max(end.start() - _LOOK_BACK, 0) : end.start()].rstrip()
-        goes_on = text[end.end() : end.end() + _LOOK_BACK].lstrip("> ")[:1].islower()
+        following = text[end.end() : end.end() + _LOOK_BACK].lstrip("> ")[:1]
+        goes_on = following.islower()
         if end["stop"] and end[0].count("\n") < 2:
-            if (has_capitals and goes_on) or (end["stop"] == "." and _ABBREVIATION.search(before)):
+            is_within = (_ABBREVIATION if end["stop"] == "." else _NAME).search(before)
+            if (has_capitals and goes_on) or is_within or following.isdigit():
                 continue
         elif end[0].isspace() and (goes_on or before.endswith(",")):  # As in a double-spaced text.
             continue

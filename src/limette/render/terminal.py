@@ -57,6 +57,8 @@ def printed(blocks: Callable[[int, bool], Iterable[Text | Table]]) -> str:
 def _blocks(explanation: Explanation, width: int, coloured: bool) -> Iterator[Text | Table]:
     """Paragraphs and lines. They are `Text`, never `str`, so nothing is read as markup."""
     layout, drawn = layout_of(explanation), chart.bars(explanation)
+    if owner := layout.owner():
+        yield Text(owner, "bold")
     yield Text.assemble(*map(_phrase, layout.headline()))
     if outputs := layout.outputs():
         yield _outputs(explanation, outputs)

@@ -169,7 +169,7 @@ def baseline_note(explanation: Explanation) -> str:
     paired = any(len(item.features) == 2 for item in explanation.attributions)
     return (
         f"The baseline is the {whose}'s {explanation.unit} with every {words.feature} {words.off}"
-        f"{', pairs aside' * paired}. It is not the model's mean prediction."
+        f"{', pairs aside' * paired}. In general, it is not the model's mean prediction."
     )
 
 

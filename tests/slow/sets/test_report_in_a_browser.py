@@ -58,7 +58,10 @@ def test_any_row_is_found_by_its_id_and_opened_from_the_keyboard(show_in_each):
     short = page.locator(".lr-all details[open] .limette")
     assert short.locator("tr").first.inner_text().split() == ["age", "=", "39", "+0.500", "±0.010"]
     assert "short view" in short.inner_text()
-    page.get_by_label("Find by id").fill("C620")
+    page.get_by_label("Find by id").fill("620")
+    page.keyboard.press("Enter")
+    assert "No row listed is exactly “620”" in page.get_by_role("status").inner_text()
+    assert page.locator(".lr-all details[open]").count() == 0
     page.locator(".lr-all summary").first.click()
     assert "How it adds up" in page.locator(".lr-all details[open] .limette").inner_text()
 
@@ -74,7 +77,9 @@ def test_filters_and_orders_combine_and_tab_follows_the_order_shown(show_in_each
         stops.append(page.evaluate(FOCUSED))
     assert stops == ["feature", "predicted", "only", "order", "C11", "C211", "C411", "C611"]
     page.get_by_label("Only").select_option("All")
-    page.get_by_label("With the feature").fill("OSLO")
+    for query, count in (("age=2", 0), ("age = 21", 13), ("slo", 0), ("(", 0), ("OSLO", 310)):
+        page.get_by_label("With the feature").fill(query)
+        assert len(ids(page)) == count
     page.locator("[name=predicted]").select_option("bad")
     page.get_by_label("Order").select_option("Lowest output")
     rows = sorted((37 * n % 620, f"C{620 - n}") for n in range(1, 620, 2))
@@ -130,7 +135,8 @@ def test_the_summary_and_picks_are_whole_without_scripts_and_on_paper(show):
     headlines = page.locator(".lr-printed .lm-headline").all()
     assert [own.is_visible() for own in headlines] == [True, False, False, False, False]
     page.emulate_media(media="print")
-    assert [own.evaluate("own => own.checkVisibility()") for own in headlines] == [True] * 5
+    folded = [*headlines, *page.locator(".lr-dependence, .lr-features").all()]
+    assert [own.evaluate("own => own.checkVisibility()") for own in folded] == [True] * 9
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -8,7 +8,7 @@ from limette.cli.messages import quoted
 
 
 def demo(*, out: Path = Path("limette-demo")) -> None:
-    """Train three small models, and explain a table row, a text and an image.
+    """Train three small models, explain a table row, a text and an image, and report on a model.
 
     It needs no network and no files of yours.
 
@@ -29,4 +29,7 @@ def demo(*, out: Path = Path("limette-demo")) -> None:
         print(f"\n{scene.explanation}\n", flush=True)
         reports.append(out.absolute() / f"{scene.name}.html")
         scene.explanation.save(reports[-1])
+        if scene.whole is not None:
+            reports.append(out.absolute() / f"{scene.name}-model.html")
+            scene.whole.save(reports[-1])
     print("Open the reports in a browser:", *reports, sep="\n  ")

@@ -12,18 +12,22 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
-from limette import Explanation, ImageExplainer, TabularExplainer, TextExplainer
+from limette import Explanation, Explanations, ImageExplainer, TabularExplainer, TextExplainer
 from limette.cli.demo.faces import face_probability, train_face_finder
 from limette.cli.demo.reviews import made_up_reviews
 
 
 @dataclass(frozen=True, slots=True)
 class Scene:
-    """One explanation, with its file's name and a caption that credits the data."""
+    """One explanation, with its file's name and a caption that credits the data.
+
+    `whole` has the explanations behind a report on its model, if it has one.
+    """
 
     name: str
     caption: str
     explanation: Explanation
+    whole: Explanations | None = None
 
 
 def scenes() -> Iterator[Scene]:
@@ -39,14 +43,14 @@ def _table() -> Scene:
     cultivars = [f"cultivar {number + 1}" for number in wines.target]
     train, test, labels, truths = train_test_split(wines.data, cultivars, random_state=0)
     forest = RandomForestClassifier(random_state=0).fit(train, labels)
-    explanation = TabularExplainer(forest, train, feature_names=names).explain(
-        test[0], num_features=6
-    )
+    explainer = TabularExplainer(forest, train, feature_names=names)
+    explanation = explainer.explain(test[0], num_features=6)
+    whole = explainer.explain_many(wines.data, target=explanation.target, progress=False)
     caption = (
         "A random forest tells three grape cultivars apart by a wine's chemistry. It has not "
         f"seen this wine, which is of {truths[0]}. Data: UCI Wine, by Forina and others."
     )
-    return Scene("table", caption, explanation)
+    return Scene("table", caption, explanation, whole)
 
 
 def _text() -> Scene:

@@ -86,6 +86,7 @@ def results(
             exact=True,
             _feature_names=neighborhood.instance.names,
             _feature_weights=every,
+            _coded=neighborhood.coded(),
         )
 
 

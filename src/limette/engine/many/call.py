@@ -1,6 +1,6 @@
 """`explain_many`: hand out the instances that are still to do, and gather the results."""
 
-from collections.abc import Generator, Hashable, Sequence
+from collections.abc import Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any, final
@@ -16,6 +16,7 @@ from limette.engine.many.one_link import is_in_logits, vote
 from limette.engine.progress import Progress
 from limette.errors import add_note
 from limette.explanation.files import FilePath
+from limette.explanation.ids import Identities
 from limette.explanation.json_lines import Record
 from limette.explanation.many import Explanations
 from limette.explanation.result import Explanation
@@ -28,13 +29,13 @@ _TRIALS = 32
 def explain_all(
     job: Job,
     instances: Any,
-    ids: Sequence[Hashable] | None,
+    known: Identities | None,
     executor: Any,
     path: FilePath | None,
     progress: bool | None,
 ) -> Explanations:
     """See `Explainer.explain_many`."""
-    tally = _Tally(job, instances, ids)
+    tally = _Tally(job, instances, known)
     try:
         if executor is not None:
             pool_for(executor, job)  # Refuse a wrong one before any work.
@@ -47,7 +48,7 @@ def explain_all(
             def keep(finished: Finished) -> None:
                 for position, explanation in tally.add(finished):
                     if checkpoint is not None:
-                        checkpoint.append(Record(position, explanation, tally.calls), ids)
+                        checkpoint.append(Record(position, explanation, tally.calls))
 
             if job.options.is_undecided:
                 if tally.done:
@@ -90,8 +91,8 @@ def _explain_here(job: Job, backlog: Backlog) -> Generator[Finished, None, None]
 class _Tally:
     """What has come of a call so far."""
 
-    def __init__(self, job: Job, instances: Any, ids: Sequence[Hashable] | None) -> None:
-        self.job, self._instances, self._ids = job, instances, ids
+    def __init__(self, job: Job, instances: Any, known: Identities | None) -> None:
+        self.job, self._instances, self._known = job, instances, known
         self.done = Done()
         self.calls = 0
         self._skipped: dict[int, str] = {}
@@ -107,12 +108,17 @@ class _Tally:
 
     def explanations(self) -> Explanations:
         positions, items = self.done.in_order()
-        ids = None if self._ids is None else [self._ids[position] for position in positions]
+        known = self._known
+        ids = None if known is None else [known.ids[position] for position in positions]
         many = Explanations(
             items, indices=positions, model_calls=self.calls, skipped=self._skipped, ids=ids
         )
-        if self._ids is not None:
-            many._skipped_ids = {position: self._ids[position] for position in self._skipped}
+        if known is not None:
+            many._skipped_ids = {position: known.ids[position] for position in self._skipped}
+            if known.labels is known.ids:
+                many._labels = many._ids
+            elif known.labels is not None:
+                many._labels = tuple(known.labels[position] for position in positions)
         return many
 
     def add(self, finished: Finished) -> list[tuple[int, Explanation]]:
@@ -123,6 +129,8 @@ class _Tally:
         explained = []
         for position, result in finished.results:
             if isinstance(result, Explanation):
+                if self._known is not None:
+                    result = replace(result, id=self._known.ids[position])
                 self.done[position] = result
                 explained.append((position, result))
                 if self.job.skips:

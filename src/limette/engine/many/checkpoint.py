@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, NoReturn, final
 
@@ -78,11 +78,11 @@ class Checkpoint:
         with self._held, suppress(*tolerated), writing_to(self._path), self._file:
             os.fsync(self._file.fileno())
 
-    def append(self, record: Record, ids: Sequence[Hashable] | None) -> None:
+    def append(self, record: Record) -> None:
         """Save one explanation. It survives a kill at once, and a power cut within a second."""
         mark = {"instances": self._count, "digest": _digest(record.explanation.instance)}
         with writing_to(self._path):
-            self._file.write(with_checksum(to_line({"checkpoint": mark} | record.to_dict(ids))))
+            self._file.write(with_checksum(to_line({"checkpoint": mark} | record.to_dict())))
             self._file.flush()
             if time.monotonic() - self._synced > _SYNC_SECONDS:
                 os.fsync(self._file.fileno())

@@ -102,6 +102,11 @@ class BinnedRows:
             self.unseen.setdefault(row, {})[j] = _key(values[j][row])
 
     @cached_property
+    def categories(self) -> list[int]:
+        """The features that are."""
+        return [j for j, scale in enumerate(self.features.scales) if scale.kind == "category"]
+
+    @cached_property
     def prose(self) -> list[int]:
         """The features that look like prose, and were not declared to be categories."""
         scales = enumerate(self.features.scales)
@@ -199,6 +204,10 @@ class RowNeighborhood(Neighborhood):
         concept = scale.concept if isinstance(scale, Group) else None
         concept = rule if concept is None else concept
         return Feature(scale.name, description, concept, cell, outlier=scale.outlier)
+
+    def coded(self) -> tuple[str, ...]:
+        names, cells = self.instance.names, self.instance.values
+        return tuple(names[j] for j in self._rows.categories if type(cells[j]) in (int, float))
 
     def feature_names(self) -> tuple[str, ...]:
         return self.instance.names

@@ -123,6 +123,9 @@ class PartialRow(CompositeNeighborhood):
             return self._row.feature(self._drawn[position])
         return super().feature(position)
 
+    def coded(self) -> tuple[str, ...]:
+        return self._row.coded()
+
     def feature_names(self) -> tuple[str, ...]:
         columns = (self._row.instance.names[feature] for feature in self._drawn)
         return (*columns, *(super().feature_names() or ()))

@@ -3,7 +3,8 @@
 import csv
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -64,7 +65,7 @@ class _View:
     def figures(self, column: Column) -> tuple[str, str, str, str]:
         """Before, after, their difference as printed, and its interval."""
         scale = [max(abs(self.columns[0].change), self.largest / 100)]
-        plain, signed = column_format(scale, signed=False), column_format(scale)
+        plain, signed = column_format(scale, signed=False), signed_format(scale)
         before, after = plain(column.before), plain(column.after)
         change = float(after.replace(",", "")) - float(before.replace(",", ""))
         if math.isinf(column.high):
@@ -94,18 +95,21 @@ class _View:
                 phrases.append((f" {verb} influence", False))
         if not clear:
             phrases.append((f"no {self.noun} clearly gained or lost influence", False))
+        if self.decisions:
+            phrases.append((f". The prediction changed for {self.count_of(self.decisions)}", False))
         return [*phrases, (".", False)]
 
-    def decisions(self) -> str:
-        """How many of the instances in both are decided otherwise."""
+    @cached_property
+    def decisions(self) -> int | None:
+        """How many of the instances in both are decided otherwise, if that can be told."""
         comparison = self.comparison
         if not comparison.paired or not decision(comparison.before[0]):
-            return ""
+            return None
         if comparison.before[0].outputs.keys() != comparison.after[0].outputs.keys():
-            return ""
+            return None
         sides = zip((comparison.before, comparison.after), comparison._pairs, strict=True)
         both = (map(decision, many._take(places.tolist())) for many, places in sides)
-        return f"{sum(map(str.__ne__, *both)):,}"
+        return sum(map(str.__ne__, *both))
 
     def rows(self, count: int) -> list[Row]:
         """Those that changed most."""
@@ -158,7 +162,7 @@ def to_text(comparison: Comparison) -> str:
         lines += ["", f"Changed most, of {view.count_of(comparison.paired)} in both"]
     for row in rows:
         shift = row.shifts[0]
-        weight = column_format([shift.before, shift.after])
+        weight = signed_format([shift.before, shift.after])
         lines.append(
             f"{row.id:>10}  {outcome(row.before)} to {outcome(row.after)}: the weight of "
             f"{short(shift.name, 40)} went from {weight(shift.before)} to {weight(shift.after)}"
@@ -178,6 +182,12 @@ def save(comparison: Comparison, path: FilePath, names: tuple[str, str] | None =
         file.write(text.getvalue().encode("utf-8-sig"))
 
 
+def signed_format(scale: Iterable[float]) -> Callable[[float], str]:
+    """As `column_format`, with no sign on what rounds to zero."""
+    signed = column_format(scale)
+    return lambda value: signed(value if float(signed(value).replace(",", "")) else 0)
+
+
 def _card(view: _View, heading: str, names: tuple[str, str] | None) -> Markup:
     shown = view.columns[:_COLUMNS]
     return rendered(
@@ -189,6 +199,7 @@ def _card(view: _View, heading: str, names: tuple[str, str] | None) -> Markup:
         shown=shown,
         rows=view.rows(_ROWS),
         outcome=outcome,
+        signed_format=signed_format,
         cells_of=cells_of,
         layout_of=layout_of,
         axis=chart.axis_over([0.0, *(end for c in shown for end in (c.change, c.low, c.high))]),

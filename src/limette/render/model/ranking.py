@@ -86,11 +86,12 @@ class Ranking:
             sample = many._take(np.sort(places).tolist())
         cells, example = cells_by_name(sample._values("instance"), names), many[0]
         labels = [wording.output_name(example, target) for target in sample._values("target")]
-        columns = []
+        coded, columns = set[str]().union(*set(sample._values("_coded"))), []
         for name in names:
             (rows, weights), j = sample._matrix.column(name), matrix.numbers[name]
             own = rows.tolist()
-            values = Values.of([cells[name][row] for row in own]) if name in cells else None
+            read = Values.of_levels if name in coded else Values.of
+            values = read([cells[name][row] for row in own]) if name in cells else None
             targets = None if many._has_one_target else [labels[row] for row in own]
             presence = matrix.counts.item(j) / len(many)
             columns.append(

@@ -55,6 +55,11 @@ class Values:
             numbers = np.fromiter(map(read, cells), float, len(cells))
             if 2 * np.count_nonzero(~np.isnan(numbers)) > given:
                 return cls(cells, numbers, kind)
+        return cls.of_levels(cells)
+
+    @classmethod
+    def of_levels(cls, cells: Sequence[Cell]) -> "Values":
+        """They have no order, whatever they look like."""
         return cls(cells, np.full(len(cells), np.nan))
 
     @property

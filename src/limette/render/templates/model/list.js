@@ -114,10 +114,18 @@
     pattern.remove();
   }
 
+  // Whole words and numbers only: "male" is not in "female", nor "age = 2" in "age = 29".
+  function whole(query) {
+    const pieces = query.match(/[\p{L}\p{M}\p{N}]+|\S/gu) ?? [];
+    const escaped = pieces.map(piece => piece.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+    const letter = "[\\p{L}\\p{M}\\p{N}]";
+    return new RegExp(`(?<!${letter})${escaped.join(" *")}(?!${letter}|[.]\\d)`, "u");
+  }
+
   function matching(rows, { find, feature, predicted, only, order }) {
-    const id = loosely(find.value), name = loosely(feature.value);
+    const id = loosely(find.value), name = loosely(feature.value), pattern = whole(name);
     const hasFeature = row =>
-      (row.features ??= loosely(row.weights.map(own => own[0]).join("\n"))).includes(name);
+      pattern.test(row.features ??= loosely(row.weights.map(own => own[0]).join("\n")));
     const found = rows.filter(row => row.key.includes(id)
       && (!name || hasFeature(row))
       && (!predicted.selectedIndex || row.predicted === predicted.value)
@@ -148,8 +156,14 @@
       list.append(...added);
       shown += added.length;
       const all = `${figure(rows.length)} ${nouns[+(rows.length !== 1)]}`;
-      status.textContent = (found.length < rows.length ? `${figure(found.length)} of ${all}.` : `${all}.`)
-        + (shown < found.length ? ` The first ${figure(shown)} are shown.` : "");
+      const id = loosely(fields.find.value);
+      const isLacking = id && !rows.some(row => row.key === id);
+      status.textContent = [
+        isLacking ? `No ${nouns[0]} listed is exactly “${fields.find.value.trim()}”. Containing it:` : "",
+        found.length < rows.length ? `${figure(found.length)} of ${all}.` : `${all}.`,
+        shown < found.length ? `The first ${figure(shown)} are shown.` : "",
+        fields.feature.value ? `Only each ${nouns[0]}'s largest weights are searched.` : "",
+      ].join(" ").trim();
       next.textContent = `Show ${figure(Math.min(PAGE, found.length - shown))} more`;
       next.hidden = shown === found.length;
       return added[0];
@@ -167,6 +181,8 @@
       if (event.key.length === 1) event.stopPropagation();
       if (event.key !== "Enter" || event.isComposing || event.target.type !== "search" || !shown) return;
       event.preventDefault();
+      // An id that only contains the one asked for is somebody else's.
+      if (![found[0].key, ""].includes(loosely(fields.find.value))) return;
       found[0].entry.open = true;
       found[0].entry.firstChild.focus();
     });
