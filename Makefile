@@ -5,10 +5,14 @@ FLOORS_VENV ?= .venv-floors
 PEERS_VENV ?= .venv-peers
 
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet
+INSTALL := $(BIN)/python -m pip install --quiet $(INSTALL_FLAGS)
+# Many tests start a process. Without cached bytecode, each would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 # Tests run one process a core. Thread pools on top of that spin, and slow everything down.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 POLARS_MAX_THREADS=1
-PYTEST := $(ONE_THREAD) $(BIN)/python -m pytest -q -rs -n logical --maxprocesses 4 --dist worksteal
+# LightGBM starts its pool regardless, so that one is told to sleep while it waits.
+PYTEST := $(ONE_THREAD) OMP_WAIT_POLICY=passive \
+	$(BIN)/python -m pytest -q -rs -n logical --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-slow test-floors _test-floors lint docs bench bench-long peers
 
@@ -25,10 +29,21 @@ test-slow: $(VENV)/.has-slow $(VENV)/.has-axe
 test-floors:
 	$(MAKE) VENV=$(FLOORS_VENV) _test-floors
 
+# Long runs that judge our own statistics and batching. Shorter tests make the same library calls.
+NOT_ON_FLOORS := \
+	tests/exact/test_control.py::test_intervals_hold_the_true_weights \
+	tests/exact/test_control.py::test_it_leaves_far_less_variance_than_what_is_learned \
+	tests/questions/test_rule.py::test_a_rare_outcome_gets_its_whole_rule \
+	tests/questions/test_rule.py::test_a_rule_holds_on_rows_that_it_never_saw \
+	tests/questions/test_rule.py::test_parity_has_no_short_rule_and_says_so \
+	tests/questions/test_rule.py::test_the_budget_is_never_passed \
+	tests/sets/test_checkpoints.py::test_slow_models_risk_few_rows_and_others_share_batches
+
 _test-floors: $(VENV)/.has-floors
 	$(PYTEST) tests/views tests/images tests/tables tests/exact tests/cli tests/release \
 		tests/questions tests/text/test_sentences.py tests/text/test_tokens.py \
-		tests/engine/test_every_explainer.py tests/sets/test_checkpoint*.py tests/sets/test_picks.py
+		tests/engine/test_every_explainer.py tests/sets/test_checkpoint*.py tests/sets/test_picks.py \
+		$(addprefix --deselect ,$(NOT_ON_FLOORS))
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
