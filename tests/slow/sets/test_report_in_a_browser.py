@@ -5,17 +5,8 @@ import pytest
 
 import limette
 from tests.sets import toys
-from tests.slow.views.conftest import (  # noqa: F401
-    browser,
-    driver,
-    firefox,
-    show,
-    show_in_each,
-    violations,
-)
 from tests.views import made_up
 
-# ruff: noqa: F811
 pytestmark = pytest.mark.slow
 
 FIDELITIES = (0.7, 0.2, 0.9, None, -0.4, 0.95, 0.5)
