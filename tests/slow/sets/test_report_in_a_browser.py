@@ -42,8 +42,8 @@ def test_any_row_is_found_by_its_id_and_opened_from_the_keyboard(show_in_each):
     page = opened(show_in_each, loans())
     page.get_by_label("Find by id").focus()
     page.keyboard.type("c1")
-    assert (ids(page)[:2], len(ids(page))) == (["C1", "C199"], 111)
-    assert page.get_by_role("status").inner_text() == "111 of 620 rows."
+    assert (ids(page)[:2], len(ids(page))) == (["C1", "C199"], 100)
+    assert page.get_by_role("status").inner_text() == "111 of 620 rows. The first 100 are shown."
     page.keyboard.press("Enter")
     assert page.evaluate(FOCUSED) == "C1"
     short = page.locator(".lr-all details[open] .limette")
@@ -70,11 +70,11 @@ def test_filters_and_orders_combine_and_tab_follows_the_order_shown(show_in_each
     page.get_by_label("Only").select_option("All")
     for query, count in (("age=2", 0), ("age = 21", 13), ("slo", 0), ("(", 0), ("OSLO", 310)):
         page.get_by_label("With the feature").fill(query)
-        assert len(ids(page)) == count
+        assert page.get_by_role("status").inner_text().startswith(f"{count} of 620")
     page.locator("[name=predicted]").select_option("bad")
     page.get_by_label("Order").select_option("Lowest output")
     rows = sorted((37 * n % 620, f"C{620 - n}") for n in range(1, 620, 2))
-    assert ids(page) == [own for rank, own in rows if rank < 310]
+    assert ids(page) == [own for rank, own in rows if rank < 310][:100]
 
 
 def test_tab_reaches_the_rows_past_the_first_that_are_shown(show_in_each):
@@ -82,7 +82,9 @@ def test_tab_reaches_the_rows_past_the_first_that_are_shown(show_in_each):
     page.locator(".lr-all summary").last.focus()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    assert page.evaluate(FOCUSED) == "C120"
+    assert page.evaluate(FOCUSED) == "C520"
+    while page.locator(".lr-next").is_visible():
+        page.locator(".lr-next").press("Enter")
     assert ids(page) == [f"C{n}" for n in range(620, 0, -1)]
 
 

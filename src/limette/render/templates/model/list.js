@@ -1,6 +1,7 @@
 // Makes each report's list from its data. Users' text is only ever set as text.
 (() => {
-  const PAGE = 500;
+  // Laying out entries is most of the time that a page takes to open, so a long list comes in parts.
+  const WHOLE = 400, PART = 100;
   const LEADING = 3;
   const loosely = text => text.normalize("NFKC").toLowerCase().trim();
   const figure = count => count.toLocaleString("en");
@@ -149,10 +150,11 @@
     for (const label of [...new Set(rows.map(row => row.predicted))].sort(collator.compare)) {
       fields.predicted.add(new Option(label, label));
     }
+    const step = rows.length <= WHOLE ? WHOLE : PART;
     let found, shown;
 
     function showMore() {
-      const added = found.slice(shown, shown + PAGE).map(row => row.entry ??= entry(card, row));
+      const added = found.slice(shown, shown + step).map(row => row.entry ??= entry(card, row));
       list.append(...added);
       shown += added.length;
       const all = `${figure(rows.length)} ${nouns[+(rows.length !== 1)]}`;
@@ -164,7 +166,7 @@
         shown < found.length ? `The first ${figure(shown)} are shown.` : "",
         fields.feature.value ? `Only each ${nouns[0]}'s largest weights are searched.` : "",
       ].join(" ").trim();
-      next.textContent = `Show ${figure(Math.min(PAGE, found.length - shown))} more`;
+      next.textContent = `Show ${figure(Math.min(step, found.length - shown))} more`;
       next.hidden = shown === found.length;
       return added[0];
     }
