@@ -96,16 +96,15 @@ class Comparison:
         columns: dict[str, Any] = {
             "change": np.array([own.change for own in changed]),
             "name": [shift.name for shift in shifts],
+            "weight_before": np.array([shift.before for shift in shifts]),
+            "weight_after": np.array([shift.after for shift in shifts]),
         }
-        for field in ("weight", "target", "prediction", "index"):
-            for side in ("before", "after"):
-                if field == "weight":
-                    columns[f"weight_{side}"] = np.array([getattr(own, side) for own in shifts])
-                    continue
-                many = getattr(self, side)
+        for field in ("target", "prediction", "index"):
+            for side, many in (("before", self.before), ("after", self.after)):
                 values = many.indices if field == "index" else list(many._values(field))
                 columns[f"{field}_{side}"] = [values[getattr(own, side)] for own in changed]
-        return pandas_frame(columns, pandas_index([self._id(own) for own in changed], "id"))
+        ids = [self._named.ids[self._named_place(own)] for own in changed]
+        return pandas_frame(columns, pandas_index(ids, "id"))
 
     def to_html(self) -> str:
         """The comparison as one self-contained page, which makes no network request."""
@@ -174,10 +173,15 @@ class Comparison:
         shifts = [Shift(self._names[j], before.get(j, 0), after.get(j, 0)) for j in before | after]
         return sorted(shifts, key=lambda shift: -abs(shift.after - shift.before))[:count]
 
-    def _id(self, changed: Changed) -> Any:
-        if self.before._ids is None and self.after._ids is not None:
-            return self.after.ids[changed.after]
-        return self.before.ids[changed.before]
+    @property
+    def _named(self) -> Explanations:
+        """The set whose ids name the instances in both."""
+        return (
+            self.after if self.before._ids is None and self.after._ids is not None else self.before
+        )
+
+    def _named_place(self, changed: Changed) -> int:
+        return changed.before if self._named is self.before else changed.after
 
     def _warnings(self) -> Iterator[str]:
         before, after = self.before, self.after

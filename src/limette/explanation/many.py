@@ -9,10 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, final, overload
 from limette.errors import LimetteError, check_count
 from limette.explanation.concepts import Concepts
 from limette.explanation.files import FilePath
-from limette.explanation.ids import as_list, checked_ids, plain_id
-from limette.explanation.packed import MOST_UNPACKED, Packed, Packer, subset, values_of, with_ids
+from limette.explanation.ids import PlainId, as_list, checked_ids, plain_id
+from limette.explanation.packed import MOST_UNPACKED, Packed, gathered, subset, values_of, with_ids
 from limette.explanation.result import Explanation
-from limette.explanation.selecting import are_several, places_by_id, places_of
+from limette.explanation.selecting import (
+    are_several,
+    checked_place,
+    index_by_id,
+    places_by_id,
+    places_of,
+)
 from limette.explanation.summary import summary_frame, weights_frame
 from limette.explanation.tidy import tidy_frame
 from limette.explanation.weight_matrix import WeightMatrix
@@ -272,6 +278,10 @@ class Explanations(Sequence[Explanation]):
         return WeightMatrix.of(self._items)
 
     @cached_property
+    def _places(self) -> dict[PlainId, list[int]]:
+        return index_by_id(self.ids)
+
+    @cached_property
     def _has_one_target(self) -> bool:
         """Only then do the weights' signs compare."""
         return len(set(self._values("target"))) == 1
@@ -282,11 +292,8 @@ class Explanations(Sequence[Explanation]):
         if self._picked_from is not None:
             whole, places = self._picked_from
             return whole._shared(False)._as_picks(places)
-        packer = Packer()
-        for explanation in self:
-            packer.append(without_instance(explanation))
         shared = Explanations(
-            packer.at(range(len(packer))),
+            gathered(map(without_instance, self)),
             indices=self._indices,
             model_calls=self._model_calls,
             skipped=dict.fromkeys(
@@ -346,7 +353,7 @@ class Explanations(Sequence[Explanation]):
             return self.by_id(place)
         # An array of no dimensions is a number, though it could be iterated by its type.
         if isinstance(place, SupportsIndex) and not getattr(place, "ndim", 0):
-            return self._items[places_of([place.__index__()], self)[0]]
+            return self._items[checked_place(place.__index__(), len(self))]
         if isinstance(place, tuple) or not isinstance(place, Iterable):
             raise TypeError(f"Brackets do not take {place!r}. Give a list, or call by_id.")
         return self._take(places_of(place, self))

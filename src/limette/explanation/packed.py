@@ -1,6 +1,6 @@
 """Very many explanations, kept by column in a fraction of the memory, and rebuilt on access."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from operator import attrgetter
@@ -109,6 +109,14 @@ class Packer:
         return Packed(blocks, np.asarray(places, np.intp), _BLOCK_ROWS)
 
 
+def gathered(explanations: Iterable[Explanation]) -> Sequence[Explanation]:
+    """All of them, packed as they come if they are many."""
+    packer = Packer()
+    for explanation in explanations:
+        packer.append(explanation)
+    return packer.at(range(len(packer)))
+
+
 def subset(explanations: Sequence[Explanation], places: Sequence[int]) -> Sequence[Explanation]:
     """Those at these places, still packed if they were."""
     if isinstance(explanations, Packed):
@@ -126,10 +134,10 @@ def with_ids(
 
     if all(map(is_same, own, wanted)):
         return explanations
-    packer = Packer()
-    for explanation, new in zip(explanations, wanted, strict=True):
-        packer.append(explanation if is_same(explanation.id, new) else replace(explanation, id=new))
-    return packer.at(range(len(packer)))
+    return gathered(
+        explanation if is_same(explanation.id, new) else replace(explanation, id=new)
+        for explanation, new in zip(explanations, wanted, strict=True)
+    )
 
 
 def values_of(explanations: Sequence[Explanation], field: str) -> Iterator[Any]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from limette.errors import LimetteError
+from limette.errors import LimetteError, check_count
 from limette.explanation.files import FilePath
 from limette.explanation.frames import of_one_type, pandas_frame
 from limette.explanation.instances import Cell, Instance, Part
@@ -332,11 +331,8 @@ class Explanation:
         """
         from limette.render.layouts import layout_of
 
-        if isinstance(n, bool) or not isinstance(n, Integral) or n < 0:
-            raise LimetteError(
-                f"n is how many reasons to give, and cannot be {n!r}. Give a whole number from 0."
-            )
-        return layout_of(self).reasons()[:n]
+        count = check_count("n", n, 0)
+        return layout_of(self).reasons()[:count]
 
     def as_list(self) -> list[tuple[str, float]]:
         """(description, weight) pairs, largest absolute weight first."""

@@ -2,7 +2,6 @@
 
 import operator
 import reprlib
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -35,12 +34,17 @@ def places_of(key: Iterable[Any], many: "Explanations") -> list[int]:
             f"Select with booleans, whole numbers or texts, not {reprlib.repr(values)}. For other "
             "ids, call by_id."
         ) from None
-    if outside := [place for place in places if not -len(many) <= place < len(many)]:
+    return [checked_place(place, len(many)) for place in places]
+
+
+def checked_place(place: int, count: int) -> int:
+    """Counted from the start, if it is among so many."""
+    if not -count <= place < count:
         raise IndexError(
-            f"There is no place {outside[0]} among {len(many):,} explanations. Numbers in brackets "
+            f"There is no place {place} among {count:,} explanations. Numbers in brackets "
             "count from 0: to select by id, call by_id."
         )
-    return [place % len(many) for place in places]
+    return place % count
 
 
 def are_several(wanted: object, many: "Explanations") -> bool:
@@ -51,11 +55,17 @@ def are_several(wanted: object, many: "Explanations") -> bool:
     return isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes)
 
 
+def index_by_id(ids: Iterable[Hashable]) -> dict[PlainId, list[int]]:
+    """The places that have each id."""
+    known: dict[PlainId, list[int]] = {}
+    for place, own in enumerate(ids):
+        known.setdefault(plain_id(own), []).append(place)
+    return known
+
+
 def places_by_id(wanted: Sequence[Hashable], many: "Explanations") -> list[int]:
     """In the order asked for. An id that several instances share gives them all."""
-    known: dict[PlainId, list[int]] = defaultdict(list)
-    for place, own in enumerate(many.ids):
-        known[plain_id(own)].append(place)
+    known = many._places
     places = []
     for own in wanted:
         if (found := known.get(plain_id(own))) is None:

@@ -22,6 +22,7 @@ _EXPLANATIONS_PER_WRITE = 4096
 _EXPLANATIONS_PER_ROW_GROUP = 16_384
 _LABELS = ("target", "name", "description", "concept", "unit")
 _OF_ATTRIBUTIONS = ("name", "description", "concept", "weight", "stderr", "low", "high")
+_PER_ATTRIBUTION = (*_OF_ATTRIBUTIONS, "value")
 _TOTALS = ("prediction", "local_prediction", "intercept", "rest", "fidelity")
 
 
@@ -83,7 +84,7 @@ def _columns(
     for field in ("target", *_OF_ATTRIBUTIONS, "unit", *_TOTALS, "converged", "value"):
         values, dtype = list(_values(explanations, field)), dtypes.get(field, float)
         column = np.array(_texts(values) if dtype is object else values, dtype)
-        columns[field] = column if field in (*_OF_ATTRIBUTIONS, "value") else column[owners]
+        columns[field] = column if field in _PER_ATTRIBUTION else column[owners]
     ids = list(map(plain_id, many.ids[part]))
     if dtypes["id"] is object:
         ids = _texts([None if own is None else id_text(own) for own in ids])
@@ -91,8 +92,7 @@ def _columns(
 
 
 def _values(explanations: Sequence[Explanation], field: str) -> Iterator[Any]:
-    is_own = field in (*_OF_ATTRIBUTIONS, "value")
-    return (attribution_values_of if is_own else values_of)(explanations, field)
+    return (attribution_values_of if field in _PER_ATTRIBUTION else values_of)(explanations, field)
 
 
 def _dtypes(many: "Explanations") -> dict[str, DTypeLike]:

@@ -41,11 +41,7 @@ def whole_figure(explanation: Explanation, *, pyplot: bool) -> Figure:
     """The opening sentence, the instance, the bars, the sum and the notes, from the top down."""
     layout, drawn = layout_of(explanation), chart.bars(explanation)
     views = layout.views(drawn)
-    title = "".join(
-        typeset(phrase.text) if phrase.role == "number" else phrase.text
-        for phrase in layout.headline()
-    )
-    title = "\n".join(filter(None, [layout.owner(), title]))
+    title = "\n".join(filter(None, [layout.owner(), layout.headline_text()]))
     notes = _notes(layout, drawn, views)
     names = [wording.bar_name(bar.item) for bar in drawn]
     preamble = "\n".join(f"{name}: {line}" for name, line in layout.preamble())

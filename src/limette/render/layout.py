@@ -6,7 +6,7 @@ from typing import NamedTuple
 from limette.explanation.ids import id_text
 from limette.explanation.result import Explanation, Label
 from limette.render import chart, parts, wording
-from limette.render.formats import short
+from limette.render.formats import short, typeset
 from limette.render.headline import headline
 from limette.render.parts.base import PartView
 from limette.render.reasons import reasons
@@ -39,6 +39,13 @@ class Layout:
     def headline(self) -> list[wording.Phrase]:
         """The opening sentence."""
         return headline(self.explanation)
+
+    def headline_text(self) -> str:
+        """The opening sentence as one string, with true minus signs."""
+        return "".join(
+            typeset(phrase.text) if phrase.role == "number" else phrase.text
+            for phrase in self.headline()
+        )
 
     def reasons(self) -> list[str]:
         """A sentence for each feature that clearly speaks for the outcome, strongest first."""

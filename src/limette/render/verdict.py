@@ -34,13 +34,17 @@ def verdict_of(explanation: Explanation) -> Verdict:
     leaders = tuple(label for label, output in outputs.items() if output == largest)
     if len(outputs) < 2 or not leaders:
         return Verdict(None)
-    # Among labels that do not exclude each other, the largest need not be predicted at all.
-    has_one_winner = explanation.unit == "score" or _sum_to_one(explanation)
+    is_exclusive = has_one_winner(explanation)
     if own == largest:
-        return Verdict(True if len(leaders) == 1 and (has_one_winner or own > 0.5) else None)
-    if has_one_winner:
+        return Verdict(True if len(leaders) == 1 and (is_exclusive or own > 0.5) else None)
+    if is_exclusive:
         return Verdict(False, leaders if len(leaders) == 1 else None)
     return Verdict(False if own < 0.5 else None)
+
+
+def has_one_winner(explanation: Explanation) -> bool:
+    """Among labels that do not exclude each other, the largest need not be predicted at all."""
+    return explanation.unit == "score" or _sum_to_one(explanation)
 
 
 def sole_rival(explanation: Explanation) -> Label | None:

@@ -83,8 +83,8 @@ def _own_columns(
     dropped = named("--drop", drop, header)
     # pandas and R write the rows' index as a column without a name.
     names = [name for name in header if name.strip() and name not in dropped]
-    if ids is not None and width != len(names):  # An id is no feature, unless the model needs it.
-        names = [name for at, name in enumerate(names) if at not in Names(names).candidates(ids)]
+    if width != len(names):  # An id is no feature, unless the model needs it.
+        names = _without(names, ids)
     if not names or width not in (None, len(names)):
         wanted = "some" if width is None else f"{width:,}"
         raise LimetteError(
@@ -95,6 +95,12 @@ def _own_columns(
     if width is not None:
         note(f"The model does not name its columns, so it gets {listed(names)}, in that order.")
     return names
+
+
+def _without(names: list[str], ids: str | None) -> list[str]:
+    """All but the column of ids, if one is named."""
+    meant = () if ids is None else Names(names).candidates(ids)
+    return [name for position, name in enumerate(names) if position not in meant]
 
 
 def _matched(
@@ -118,7 +124,7 @@ def _matched(
     if len(used) < len(names):
         meant = [name for name in names if list(found.values()).count(found[name]) > 1]
         raise LimetteError(f"{sheet.source} has one column for {listed(meant)}. Give each its own.")
-    if others := [name for name in others if ids is None or not Names([name]).candidates(ids)]:
+    if others := _without(others, ids):
         note(f"Left out of {sheet.source}, as the model does not take them: {listed(others)}.")
     sheet = replace(sheet, cells=sheet.cells.iloc[:, positions].set_axis(names, axis=1))
     columns = [Column(sheet, name, flags) for name in names]

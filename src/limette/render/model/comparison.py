@@ -14,12 +14,13 @@ from limette.explanation.files import FilePath, check_suffix, replacing
 from limette.explanation.result import Explanation
 from limette.explanation.tidy import csv_cells
 from limette.explanation.weight_matrix import cells_of
-from limette.render import chart, formats, html, wording
+from limette.render import chart, formats, wording
 from limette.render.formats import column_format, short, visible
 from limette.render.layouts import layout_of
 from limette.render.model import overview
 from limette.render.model.lines import Lines, decision, outcome
-from limette.render.model.report import rendered, stylesheet
+from limette.render.model.report import embedded, page, rendered
+from limette.render.wording import Phrase, joined
 
 SUFFIXES = (".html", ".csv")
 _COLUMNS, _ROWS, _SHIFTS = 25, 25, 8
@@ -78,26 +79,26 @@ class _View:
     def quantity(self) -> str:
         return overview.quantity(self.comparison.before)
 
-    def headline(self) -> list[tuple[str, bool]]:
-        """Its phrases, and whether each is a name."""
+    def headline(self) -> list[Phrase]:
+        """The opening sentence."""
         sizes = [self.count_of(len(own)) for own in (self.comparison.before, self.comparison.after)]
         opening = (
             f"On the same {sizes[0]}"
             if self.is_paired
             else f"From a first group of {sizes[0]} to a second of {sizes[1]}"
         )
-        phrases = [(f"{opening}, ", False)]
+        phrases = [Phrase(f"{opening}, ")]
         clear = [own for own in self.columns if own.clear]
         for verb, sign in (("gained", 1), ("lost", -1)):
             names = [own.name for own in clear if sign * own.change > 0]
             if names:
-                phrases += [(", and ", False)] * (len(phrases) > 1) + self._listed(names)
-                phrases.append((f" {verb} influence", False))
+                phrases += [Phrase(", and ")] * (len(phrases) > 1) + self._listed(names)
+                phrases.append(Phrase(f" {verb} influence"))
         if not clear:
-            phrases.append((f"no {self.noun} clearly gained or lost influence", False))
+            phrases.append(Phrase(f"no {self.noun} clearly gained or lost influence"))
         if self.decisions:
-            phrases.append((f". The prediction changed for {self.count_of(self.decisions)}", False))
-        return [*phrases, (".", False)]
+            phrases.append(Phrase(f". The prediction changed for {self.count_of(self.decisions)}"))
+        return [*phrases, Phrase(".")]
 
     @cached_property
     def decisions(self) -> int | None:
@@ -114,43 +115,38 @@ class _View:
     def rows(self, count: int) -> list[Row]:
         """Those that changed most."""
         comparison, rows = self.comparison, []
-        is_named_after = comparison.before._ids is None and comparison.after._ids is not None
-        lines = Lines(comparison.after if is_named_after else comparison.before)
+        lines = Lines(comparison._named)
         for own in comparison._changed(count):
             if own.change > _UNCHANGED * self.largest:
                 both = comparison.before[own.before], comparison.after[own.after]
-                name = lines.id_at(own.after if is_named_after else own.before)
+                name = lines.id_at(comparison._named_place(own))
                 rows.append(Row(name, *both, own.change, comparison._shifts(own, _SHIFTS)))
         return rows
 
-    def _listed(self, names: Sequence[str]) -> list[tuple[str, bool]]:
+    def _listed(self, names: Sequence[str]) -> list[Phrase]:
         marks = "“{}”" if self.comparison.before[0].instance.naming == "quoted" else "{}"
-        each = [(marks.format(short(name, 60)), True) for name in names[:_NAMED]]
-        if more := len(names) - _NAMED if names[_NAMED:] else 0:
-            each.append((formats.counted(more, "other"), False))
-        joints = ["", *[", "] * (len(each) - 2), " and "]
-        return [
-            own for joint, name in zip(joints, each, strict=False) for own in ((joint, False), name)
-        ]
+        each = [Phrase(marks.format(short(name, 60)), "label") for name in names[:_NAMED]]
+        if others := names[_NAMED:]:
+            each.append(Phrase(formats.counted(len(others), "other")))
+        return joined(each)
 
 
 def to_html(comparison: Comparison, names: tuple[str, str] | None = None) -> str:
     """A whole document. `names` say what came before and after."""
     view = _View(comparison)
-    body = Markup("<style>{}</style><main>{}</main>").format(stylesheet(), _card(view, "h1", names))
-    return html.page("".join(text for text, _ in view.headline()), body)
+    title = "".join(phrase.text for phrase in view.headline())
+    return page(title, _card(view, "h1", names))
 
 
 def to_embedded_html(comparison: Comparison) -> str:
     """The same with its styles, to stand inside another page such as a notebook."""
-    styles = html.stylesheet(()) + stylesheet()
-    return str(Markup("<style>{}</style>{}").format(styles, _card(_View(comparison), "p", None)))
+    return embedded(_card(_View(comparison), "p", None))
 
 
 def to_text(comparison: Comparison) -> str:
     """The headline, and the columns and instances that changed most."""
     view = _View(comparison)
-    lines = ["".join(text for text, _ in view.headline())]
+    lines = ["".join(phrase.text for phrase in view.headline())]
     lines += [f"Warning: {visible(warning)}" for warning in comparison.warnings]
     lines += ["", f"Mean absolute weight, in {view.quantity()}; * marks a clear change"]
     lines.append(f"{'before':>10}{'after':>10}{'change':>10}   95% interval")

@@ -11,7 +11,7 @@ from limette.render.formats import short, typeset
 from limette.render.layouts import layout_of
 from limette.render.model import overview
 from limette.render.trust import trust
-from limette.render.verdict import verdict_of
+from limette.render.verdict import has_one_winner, verdict_of
 
 _LEADING = 3
 _LONGEST_ID = 200
@@ -81,7 +81,7 @@ def decision(explanation: Explanation) -> str:
         if explanation.unit == "value" or not layout_of(explanation).outputs():
             return ""
         verdict = verdict_of(explanation)
-        if explanation.unit != "score" and abs(sum(outputs.values()) - 1) >= 1e-3:
+        if not has_one_winner(explanation):
             labels = tuple(label for label, output in outputs.items() if output > 0.5)
         elif (labels := (explanation.target,) if verdict.is_predicted else verdict.instead) is None:
             return "a tie"

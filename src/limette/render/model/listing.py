@@ -15,7 +15,7 @@ from markupsafe import Markup
 from limette.explanation.result import Explanation
 from limette.render import chart, html, wording
 from limette.render.cautions import split_warning
-from limette.render.formats import short, typeset, visible
+from limette.render.formats import short, visible
 from limette.render.language import language_within
 from limette.render.layouts import layout_of
 from limette.render.model import overview
@@ -107,9 +107,7 @@ def _row(
         ],
         "unlisted": explanation.feature_count - sum(not bar.is_pair for bar in bars),
         "quantity": layout.quantity(),
-        "headline": "".join(
-            typeset(own.text) if own.role == "number" else own.text for own in layout.headline()
-        ),
+        "headline": layout.headline_text(),
         "warnings": [
             short(split_warning(own)[0], _LONGEST_WARNING) for own in explanation.warnings
         ],

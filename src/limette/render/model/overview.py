@@ -138,10 +138,18 @@ def by_target(explanations: Explanations) -> list[Explanations]:
 
 
 def panels(
-    explanations: Explanations, *, lines: int, targets: int, lines_per_target: int
+    explanations: Explanations,
+    groups: Sequence[Explanations] = (),
+    *,
+    lines: int,
+    targets: int,
+    lines_per_target: int,
 ) -> tuple[Panel, list[Panel], int]:
-    """The panel of them all; where targets differ, those of the most common; how many are left."""
-    groups = by_target(explanations)
+    """The panel of them all; where targets differ, those of the most common; how many are left.
+
+    `groups` is `by_target` of them, if that is at hand.
+    """
+    groups = groups or by_target(explanations)
     if len(groups) == 1:
         return _panel(explanations._concepts, lines, explanations[0]), [], 0
     overall = _panel(explanations._concepts, (lines + lines_per_target) // 2, None)

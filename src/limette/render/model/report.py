@@ -1,6 +1,6 @@
 """The model report: its summary and picks are whole without a script, and its list needs one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,7 +10,6 @@ from markupsafe import Markup
 
 from limette.explanation.many import Explanations
 from limette.render import formats, html, wording
-from limette.render.cautions import split_warning
 from limette.render.layouts import layout_of
 from limette.render.model import dependence, dots, overview
 from limette.render.model.lines import Line, Lines
@@ -62,20 +61,32 @@ def to_html(explanations: Explanations) -> str:
     """A whole document."""
     count = formats.counted(len(overview.whole_of(explanations)), "explanation")
     report = _report(explanations, _PAGE_ROOM, is_page=True)
-    body = Markup("<style>{}</style><main>{}</main>").format(stylesheet(), report)
-    return html.page(f"Model report: {count}", body, _styles(explanations), _scripts())
+    return page(f"Model report: {count}", report, _styles(explanations), _scripts())
 
 
 def to_embedded_html(explanations: Explanations) -> str:
     """A shorter report with its styles, to stand inside another page such as a notebook."""
     report = _report(explanations, _NOTEBOOK_ROOM, is_page=False)
-    styles = html.stylesheet(_styles(explanations)) + stylesheet()
-    scripts = Markup("").join(Markup("<script>{}</script>").format(own) for own in _scripts())
-    return str(Markup("<style>{}</style>{}{}").format(styles, report, scripts))
+    return embedded(report, _styles(explanations), _scripts())
+
+
+def page(
+    title: str, body: Markup, styles: tuple[str, ...] = (), scripts: Sequence[Markup] = ()
+) -> str:
+    """As `html.page`, around a report or a comparison."""
+    main = Markup("<style>{}</style>{}").format(_stylesheet(), html.as_main(body))
+    return html.page(title, main, styles, scripts)
+
+
+def embedded(body: Markup, styles: tuple[str, ...] = (), scripts: Sequence[Markup] = ()) -> str:
+    """A report or a comparison with all that it needs inside another page."""
+    sheets = html.stylesheet(styles) + _stylesheet()
+    tags = Markup().join(map(Markup("<script>{}</script>").format, scripts))
+    return str(Markup("<style>{}</style>{}{}").format(sheets, body, tags))
 
 
 @cache
-def stylesheet() -> Markup:
+def _stylesheet() -> Markup:
     """Of a report, and of a comparison. It needs the colours of an explanation's."""
     names = "model/frame.css", "model/report.css", "model/comparison.css"
     sheets = map(html.environment().get_template, names)
@@ -139,7 +150,9 @@ def _rankings(whole: Explanations, room: _Room) -> dict[str, Any]:
     groups = overview.by_target(whole)
     # One explanation is no summary of its label.
     own = [group for group in groups if len(group) > 1][: room.targets] if groups[1:] else []
-    overall, each, unshown = overview.panels(whole, lines=20, targets=10, lines_per_target=8)
+    overall, each, unshown = overview.panels(
+        whole, groups, lines=20, targets=10, lines_per_target=8
+    )
     return {
         "ranking": Ranking.of(whole, room.columns),
         "rankings": [Ranking.of(group, 6) for group in own],
@@ -161,7 +174,7 @@ def rendered(template: str, **values: Any) -> Markup:
         "wording": wording,
     }
     loaded = html.environment().get_template(template)
-    return Markup(loaded.render(share=overview.share, split=split_warning, **modules, **values))
+    return Markup(loaded.render(share=overview.share, **modules, **values))
 
 
 def _entries(lines: Lines, places: Iterable[int], size: int) -> list[_Entry]:
